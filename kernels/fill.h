@@ -18,7 +18,7 @@ struct Fill {
   // Whether this gives what the pattern itself does. Scaling by a power of two is exact.
   bool serves() const {
     int exponent = 0;
-    return pattern.kind != Pattern::Kind::distinct && pattern.type != Element::f64 && pattern.shift == 0 &&
+    return pattern.kind != Pattern::Kind::distinct && pattern.type < Element::f64 && pattern.shift == 0 &&
            pattern.swing == 0 && frexp(pattern.scale, &exponent) == 0.5 &&
            reinterpret_cast<uintptr_t>(data) % 16 == 0;
   }

@@ -90,7 +90,8 @@ struct Inspection {
   BLOCK_CODE Tally share(const Comparison& one, int64_t begin, int64_t end) const {
     Tally tally{};
     if (begin >= end) return tally;
-    if (plain || one.against == Against::poison || one.sample.count < one.sample.total) {
+    if (plain || !is_wide_float(one.type) || one.against == Against::poison ||
+        one.sample.count < one.sample.total) {
       for (int64_t i = begin; i < end; i += block_threads) one(i, tally);
       return tally;
     }
@@ -98,7 +99,7 @@ struct Inspection {
       case Element::f32: quickly<Element::f32>(one, begin, end, tally); break;
       case Element::f16: quickly<Element::f16>(one, begin, end, tally); break;
       case Element::bf16: quickly<Element::bf16>(one, begin, end, tally); break;
-      case Element::f64: quickly<Element::f64>(one, begin, end, tally); break;
+      default: quickly<Element::f64>(one, begin, end, tally); break;
     }
     return tally;
   }

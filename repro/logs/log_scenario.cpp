@@ -83,7 +83,7 @@ void add_library_ops(const Facts& facts, const Occurrence& failure, Scenario& sc
   const bool an_op_failed =
       is_about_a_call(failure.kind) && failure.kind != FailureKind::device_fault &&
       (!facts.unreplayable_call || facts.unreplayable_call->where.line > facts.ops.front().line ||
-       facts.ops.front().op.dtype == DataType::f8) &&
+       facts.ops.front().op.dtype == DataType::e4m3) &&
       fits_first_error(facts.ops.front().op.problem, facts, failure);
   for (const LoggedOp& logged : facts.ops) {
     for (const std::string& field : logged.assumed)

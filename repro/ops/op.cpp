@@ -27,7 +27,9 @@ BlasApi Op::blas_api() const {
   return is_half(dtype) ? BlasApi::ex : BlasApi::classic;
 }
 
-Math Op::math() const { return call.math.value_or(is_half(dtype) ? Math::tensor_op : Math::fma); }
+Math Op::math() const {
+  return call.math.value_or(bytes_per_element(dtype) < 4 ? Math::tensor_op : Math::fma);
+}
 
 std::optional<std::string> Op::named_algorithm() const {
   const std::string word = lower_case(call.algorithm.value_or("all"));

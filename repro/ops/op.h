@@ -61,6 +61,7 @@ struct Op {
 
   // The options with their defaults applied.
   Api api() const {
+    if (problem->family().graph_api_only) return Api::graph;
     return call.api.value_or(call.policy == Policy::tensorflow_graph ? Api::graph : Api::legacy);
   }
   BlasApi blas_api() const;

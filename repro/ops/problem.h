@@ -29,6 +29,7 @@ struct Family {
   CalledLibrary library = CalledLibrary::none;
   bool has_algorithms = false;  // and so a choice of interface, math and workspace
   bool has_policies = false;    // frameworks choose among them in ways that a replay can follow
+  bool graph_api_only = false;  // cuDNN has no legacy call for it
   bool splits_batch = false;    // it has algorithms "NAME/4", which take a quarter of the batch at a time
   int random_share = 0;         // among the problems that are drawn at random
   std::string_view uncounted;   // memory that it takes beyond what LayerUse shows
@@ -59,6 +60,8 @@ class ProblemBase {
   virtual void list_fields(FieldList& fields) = 0;
   // After reading: fills in what follows from the fields that were given.
   virtual void complete(const FieldList& /*fields*/, DataType /*type*/) {}
+  // Whether it may be the scenario's `dtype`.
+  virtual bool takes(DataType type) const { return is_wide_float(type); }
   virtual void inspect(Inspection& check, const Op& op) const = 0;
 
   // "f32 nchw [16,1024,6,4] * 2048x3x3 pad 1x1"

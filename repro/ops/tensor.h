@@ -15,13 +15,18 @@ using Dims = std::vector<int64_t>;
 int64_t product(const Dims& factors);
 int64_t sum(const Dims& terms);
 
-// `f8` keeps the sizes of a logged product in FP8, which is not replayed.
-enum class DataType { f32, f16, bf16, f64, f8 };
-constexpr auto names(DataType) { return name_list("f32", "f16", "bf16", "f64", "f8"); }
-
-constexpr int64_t bytes_per_element(DataType type) {
-  return std::array{4, 2, 2, 8, 1}.at(static_cast<size_t>(type));
+// e4m3 and e5m2 are the two FP8 types. e2m1 is FP4, and e8m0 a power of two that scales a block.
+enum class DataType { f32, f16, bf16, f64, e4m3, e5m2, e2m1, e8m0, i8, u8, i32, i64 };
+constexpr auto names(DataType) {
+  return name_list("f32", "f16", "bf16", "f64", "e4m3", "e5m2", "e2m1", "e8m0", "i8", "u8", "i32", "i64");
 }
+
+// An element of an e2m1 tensor is a byte, which holds two values.
+constexpr int64_t bytes_per_element(DataType type) {
+  return std::array{4, 2, 2, 8, 1, 1, 1, 1, 1, 1, 4, 8}.at(static_cast<size_t>(type));
+}
+constexpr bool is_wide_float(DataType type) { return type <= DataType::f64; }  // of 16 bits or more
+constexpr bool is_fp8(DataType type) { return type == DataType::e4m3 || type == DataType::e5m2; }
 constexpr bool is_half(DataType type) { return type == DataType::f16 || type == DataType::bf16; }
 
 // Channels first or last, for any number of spatial axes. A filter has the layout of its input.
@@ -44,7 +49,7 @@ TensorShape tensor_shape(int64_t batch, int64_t channels, const Dims& spatial, L
 struct Tensor {
   enum class Role { input, output };
 
-  std::string_view name;  // the libraries' own: "x", "dw"
+  std::string name;  // the libraries' own: "x", "dw"
   Role role = Role::input;
   DataType type = DataType::f32;
   TensorShape shape;

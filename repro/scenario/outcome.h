@@ -9,6 +9,7 @@ namespace gpurepro::inline scenario {
 enum class Outcome {
   skipped,  // not tried: this stack or machine cannot, or the run was interrupted
   pass,
+  unverified,    // it ran and nothing wrong showed, but some result has no reference
   inconclusive,  // the result is neither rounding nor plainly wrong
   declined,
   out_of_memory,
@@ -20,8 +21,8 @@ enum class Outcome {
   stray_write,
 };
 constexpr auto names(Outcome) {
-  return name_list("skipped", "pass", "inconclusive", "declined", "out_of_memory", "policy_gives_up",
-                   "call_failed", "timeout", "crash", "wrong_result", "stray_write");
+  return name_list("skipped", "pass", "unverified", "inconclusive", "declined", "out_of_memory",
+                   "policy_gives_up", "call_failed", "timeout", "crash", "wrong_result", "stray_write");
 }
 
 // Whether one attempt that ends so is a fault, whatever the other algorithms do.

@@ -134,6 +134,8 @@ Criteria Workload::criteria_of(size_t operand, const Algorithm& algorithm) const
   const Reference& reference = answer().reference();
   const Operand& output = reference.operands[operand];
   Criteria criteria = criteria_for(op_, algorithm);
+  criteria.type = output.precision.value_or(op_.dtype);
+  criteria.only_finite = output.only_finite;
   criteria.real_inputs = loaded_ == Values::reals;
   criteria.exact = reference.exact && !criteria.real_inputs;
   criteria.plain_sums = reference.exact;
@@ -190,7 +192,7 @@ MaybeFailure Workload::judge_looks(const Algorithm& algorithm, Verification& ver
     const auto tally = settle(i, first[i], criteria);
     if (!tally) return without_room(tally.failure());
     const Judgement judgement = judge(*tally, criteria);
-    add_to_check(verification.check, *tally, judgement);
+    if (!output.only_finite) add_to_check(verification.check, *tally, judgement);
     verification.check.elements +=
         output.has_gaps && !answer().is_sampled(i) ? tally->compared : output.elements;
     verification.fingerprint += tally->fingerprint;
@@ -198,7 +200,9 @@ MaybeFailure Workload::judge_looks(const Algorithm& algorithm, Verification& ver
     if (judgement.outcome > (worst ? worst->outcome : Outcome::pass))
       worst = failure_here(judgement.outcome, fmt::format("{}: {}", output.name, judgement.reason));
   }
-  return worst;
+  const std::string& unverified = answer().reference().unverified;
+  if (worst || unverified.empty()) return worst;
+  return failure_here(Outcome::unverified, "ran, not verified: " + unverified);
 }
 
 Verification Workload::verify(const Algorithm& algorithm) {

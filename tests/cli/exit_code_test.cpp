@@ -41,7 +41,7 @@ TEST_F(ExitCode, AHealthyMachinePasses) {
 TEST_F(ExitCode, AProductInFp8IsNeverAPass) {
   const std::string fp8 = folder.write(
       "fp8.toml",
-      "schema = 1\nop = [{kind = 'gemm', m = 16, n = 16, k = 16, dtype = 'f8', blas_api = 'lt'}]");
+      "schema = 1\nop = [{kind = 'gemm', m = 16, n = 16, k = 16, dtype = 'e4m3', blas_api = 'lt'}]");
   for (const Words& command : {Words{"run", fp8}, Words{"run", fp8, "--isolate"},
                                Words{"stress", fp8, "--iterations", "4"}, Words{"sweep", "workspace", fp8}})
     expect_exit({}, command, 3);

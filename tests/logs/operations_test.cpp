@@ -45,7 +45,7 @@ TEST(LoggedOperations, AProductInATypeThatNoScenarioHasIsNamedAndNotReplayed) {
   EXPECT_THAT(triage_of(in_integers).failure->operation.value(), ::testing::HasSubstr("m 64 n 32 k 16"));
   for (const std::string& log : {scaled + " computeType 68 scaleType 0", scaled}) {
     const Op op = triage_of(log).scenario.ops.at(0);
-    EXPECT_EQ(op.dtype, DataType::f8) << log;
+    EXPECT_EQ(op.dtype, DataType::e4m3) << log;
     EXPECT_EQ(op.problem.as<Gemm>().k, 16) << log;
   }
   EXPECT_THAT(triage_of(scaled).verdict.summary, ::testing::HasSubstr("FP8"));

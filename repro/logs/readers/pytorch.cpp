@@ -137,7 +137,7 @@ void read_lt_matmul(const Hit& hit, Facts& facts) {
     if (!is_scaled) return;
   }
   LoggedOp logged{{.problem = gemm,
-                   .dtype = is_scaled ? DataType::f8 : dtype.value_or(DataType::f16),
+                   .dtype = is_scaled ? DataType::e4m3 : dtype.value_or(DataType::f16),
                    .call = {.blas_api = BlasApi::lt}}};
   if (!dtype && !is_scaled) logged.assumed.emplace_back("dtype");
   if (hit.groups[6] == "lda") logged.assumed.emplace_back("batch");

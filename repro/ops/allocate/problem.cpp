@@ -47,7 +47,7 @@ class AllocationProblem final : public ProblemOf<Allocation> {
 
   // One byte an element, since a framework rounds its request up from the shape.
   std::vector<Tensor> tensors(DataType /*type*/) const override {
-    return {{"memory", Tensor::Role::output, DataType::f8, row_major_shape({bytes}), bytes, host}};
+    return {{"memory", Tensor::Role::output, DataType::u8, row_major_shape({bytes}), bytes, host}};
   }
 
   std::vector<Dimension> dimensions() override { return {{"bytes", &bytes}}; }

@@ -52,7 +52,7 @@ class BatchNormProblem final : public ProblemOf<BatchNorm> {
     std::vector<Tensor> all = {{"x", input, type, image}};
     const auto add_parameters = [&](Tensor::Role role, std::initializer_list<std::string_view> list) {
       for (const std::string_view name : list)
-        all.push_back({name, role, is_half(type) ? DataType::f32 : type, each});
+        all.push_back({std::string(name), role, is_half(type) ? DataType::f32 : type, each});
     };
     if (pass == Pass::backward) {
       add_parameters(input, {"scale"});

@@ -24,7 +24,7 @@ ColumnMajorGemm column_major(const Gemm& gemm) {
 }
 
 Fallible<cudaDataType> cublas_data_type(DataType type) {
-  if (type == DataType::f8) return failure_here(Outcome::skipped, "gpurepro cannot replay FP8");
+  if (type == DataType::e4m3) return failure_here(Outcome::skipped, "gpurepro cannot replay FP8");
   if (type == DataType::f16) return CUDA_R_16F;
   if (type != DataType::bf16) return cublas_scale_type(type);
   if (is_cublas_10()) return failure_here(Outcome::skipped, "bf16 needs cuBLAS 11");

@@ -47,6 +47,8 @@ class GemmProblem final : public ProblemOf<Gemm> {
     fields.optional("bias", bias);
   }
 
+  bool takes(DataType type) const override { return is_wide_float(type) || type == DataType::e4m3; }
+
   void inspect(Inspection& check, const Op& op) const override {
     check.size("m", m);
     check.size("n", n);
@@ -72,7 +74,7 @@ class GemmProblem final : public ProblemOf<Gemm> {
   std::vector<Tensor> tensors(DataType type) const override {
     using enum Tensor::Role;
     const auto matrices = [&](std::string_view name, Tensor::Role role, const MatrixShape& one) {
-      return Tensor{name,
+      return Tensor{std::string(name),
                     role,
                     type,
                     {{batch, one.rows, one.columns}, {one.batch_stride(), one.leading, 1}},

@@ -23,6 +23,8 @@ constexpr Tolerance f32_tolerance{2e-3, 2e-2, 2e-2, 0x1p-23};
 constexpr Tolerance tf32_tolerance{1e-2, 1e-1, 7e-1, 0x1p-23};
 constexpr Tolerance f16_tolerance{2e-2, 2e-1, 7e-1, 0x1p-10};
 constexpr Tolerance bf16_tolerance{6e-2, 4e-1, 7e-1, 0x1p-7};
+constexpr Tolerance e4m3_tolerance{1.5e-1, 5e-1, 7e-1, 0x1p-3};
+constexpr Tolerance e5m2_tolerance{2.5e-1, 6e-1, 7e-1, 0x1p-2};
 
 // Winograd's 13x13 tiles magnify even f32's rounding to anything from 1e-4 to 0.3, depending on
 // interpolation points that cuDNN does not publish. An output that is all wrong has an error of 1 or more.
@@ -39,10 +41,10 @@ const Tolerance& tolerance_for(const Criteria& criteria) {
     case DataType::f64: return f64_tolerance;
     case DataType::f16: return f16_tolerance;
     case DataType::bf16: return bf16_tolerance;
-    case DataType::f8: throw std::logic_error("FP8 is never run");
-    case DataType::f32: break;
+    case DataType::e4m3: return e4m3_tolerance;
+    case DataType::e5m2: return e5m2_tolerance;
+    default: return criteria.reduced ? tf32_tolerance : f32_tolerance;
   }
-  return criteria.reduced ? tf32_tolerance : f32_tolerance;
 }
 
 double root_mean(double squares, int64_t count) {
@@ -137,7 +139,7 @@ double rounding_allowed(const Criteria& criteria) {
 }
 
 std::optional<double> outlier_threshold(const kernels::Tally& first, const Criteria& criteria) {
-  if (first.inexact == 0 || first.unwritten + first.strays > 0) return std::nullopt;
+  if (criteria.only_finite || first.inexact == 0 || first.unwritten + first.strays > 0) return std::nullopt;
   if (!has_few_flipped_bits(first, criteria) && first.largest_error <= element_bound(first, criteria))
     return std::nullopt;
   return first.largest_error / 8;
@@ -180,7 +182,7 @@ Judgement judge(const kernels::Tally& tally, const Criteria& criteria) {
                     fmt::format("{} never written or not finite, the first at {}",
                                 counted(tally.unwritten, "element"), with_commas(tally.worst_index)));
   }
-  if (tally.inexact == 0) return conclude(Outcome::pass, {});
+  if (criteria.only_finite || tally.inexact == 0) return conclude(Outcome::pass, {});
 
   const std::string worst =
       wrong_element_text(tally.worst_index, tally.worst_value, tally.worst_reference, criteria.stored);

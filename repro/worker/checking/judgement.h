@@ -18,6 +18,7 @@ struct Criteria {
   bool undeclared = false;        // a graph engine, which may use a transform without a note that says so
   bool exact = true;              // a direct algorithm would be bit-exact on these inputs
   bool real_inputs = false;
+  bool only_finite = false;
   bool plain_sums = true;   // an element is one sum of inputs or of their products, with no more to it
   bool short_sums = false;  // which may be kept in a 16-bit type
   double least_scale = 1;

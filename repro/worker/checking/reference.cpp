@@ -42,7 +42,7 @@ std::vector<Operand> operands_of(const Problem& problem, DataType type, Values v
   for (const Tensor& tensor : problem->tensors(type)) {
     seed = kernels::scramble(seed, 1);
     const bool is_input = tensor.role == Tensor::Role::input;
-    operands.push_back({.name = std::string(tensor.name),
+    operands.push_back({.name = tensor.name,
                         .use = is_input ? Operand::Use::input : Operand::Use::output,
                         .type = tensor.type,
                         .elements = tensor.span,
@@ -57,7 +57,14 @@ kernels::Element element_of(DataType type) {
     case DataType::f16: return kernels::Element::f16;
     case DataType::bf16: return kernels::Element::bf16;
     case DataType::f64: return kernels::Element::f64;
-    case DataType::f8: throw std::logic_error("FP8 is never run");
+    case DataType::e4m3: return kernels::Element::e4m3;
+    case DataType::e5m2: return kernels::Element::e5m2;
+    case DataType::i8: return kernels::Element::i8;
+    case DataType::i32: return kernels::Element::i32;
+    case DataType::i64: return kernels::Element::i64;
+    case DataType::e2m1:
+    case DataType::e8m0:
+    case DataType::u8: return kernels::Element::u8;
     case DataType::f32: break;
   }
   return kernels::Element::f32;

@@ -36,6 +36,8 @@ struct Operand {
   double least_scale = 1;    // errors count against the reference's RMS, or against this if that is smaller
   bool has_gaps = false;     // the formula gives NaN where the call must not write
   bool may_misalign = true;
+  bool only_finite = false;           // an output that no formula predicts; its own is ignored
+  std::optional<DataType> precision;  // the type whose tolerances hold, if not the operation's
 };
 
 // Stores formula(0) to formula(count - 1) in the scratch, from `offset` on.
@@ -64,6 +66,7 @@ struct Reference {
   bool exact = true;              // on integers, a direct algorithm must be bit-exact
   int64_t longest_sum = 1;        // the most terms that the library adds up for one value
   bool well_formed = true;        // not so for sizes that are sent as logged and define no result
+  std::string unverified;         // what has no reference, and why; the best outcome is then `unverified`
   int64_t scratch_count = 0;      // doubles, which start at zero
 
   // `sources` is by operand, and only those of inputs may be read.
