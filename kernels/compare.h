@@ -90,7 +90,8 @@ struct Comparison {
   }
 
   HOST_DEVICE void weigh(int64_t index, double value, double wanted, Tally& tally) const {
-    if (is_nan(wanted) && is_nan(value) && (!has_gaps || is_poison(index - first))) return;
+    if (wanted == unspecified) return;
+    if (is_nan(wanted) && (has_gaps ? is_poison(index - first) : is_nan(value))) return;
     if (is_nan(wanted) || !is_finite(value)) {
       tally.strays += is_nan(wanted) ? 1 : 0;
       tally.unwritten += is_nan(wanted) ? 0 : 1;

@@ -14,7 +14,8 @@
 
 namespace gpurepro::kernels {
 
-enum class Element : int32_t { f32, f16, bf16, f64, e4m3, e5m2, i8, u8, i32, i64 };
+// An element of e2m1 is a byte of two FP4 values, and reads as that byte with any zero made positive.
+enum class Element : int32_t { f32, f16, bf16, f64, e4m3, e5m2, i8, u8, i32, i64, e2m1 };
 
 HOST_DEVICE inline bool is_wide_float(Element type) { return type <= Element::f64; }
 
@@ -36,6 +37,8 @@ HOST_DEVICE To bits_as(From from) {
 }
 
 HOST_DEVICE inline double not_a_number() { return bits_as<double>(~uint64_t{0}); }
+// A reference with this value accepts whatever the element holds.
+constexpr double unspecified = 0x1p1000;
 HOST_DEVICE inline bool is_nan(double value) {
   return (bits_as<uint64_t>(value) << 1U) > (uint64_t{0x7FF} << 53U);
 }
@@ -73,6 +76,7 @@ HOST_DEVICE SELDOM_CALLED inline double load_other(const void* data, Element typ
   if (type == Element::i8) return static_cast<const int8_t*>(data)[index];
   const uint8_t byte = static_cast<const uint8_t*>(data)[index];
   if (type == Element::u8) return byte;
+  if (type == Element::e2m1) return (byte % 16 == 8 ? 0 : byte % 16) + (byte / 16 == 8 ? 0 : byte / 16 * 16);
   return __half2float(__half(__nv_cvt_fp8_to_halfraw(byte, fp8_format(type))));
 }
 
@@ -85,7 +89,7 @@ HOST_DEVICE SELDOM_CALLED inline void store_other(void* data, Element type, int6
     static_cast<int32_t*>(data)[index] = static_cast<int32_t>(within(INT32_MIN, INT32_MAX));
   } else if (type == Element::i8) {
     static_cast<int8_t*>(data)[index] = static_cast<int8_t>(within(INT8_MIN, INT8_MAX));
-  } else if (type == Element::u8) {
+  } else if (type == Element::u8 || type == Element::e2m1) {
     static_cast<uint8_t*>(data)[index] = static_cast<uint8_t>(within(0, UINT8_MAX));
   } else {
     static_cast<uint8_t*>(data)[index] =

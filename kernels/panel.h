@@ -14,7 +14,7 @@ struct WholeNumbers {
   using Word = int32_t;
   static constexpr int terms_a_word = 4;
 
-  // In every type, the top byte of such a factor is its sign and then its magnitude in two bits.
+  // In every float type, the top byte of such a factor is its sign and then its magnitude in two bits.
   BLOCK_CODE static Word word(const Side& side, Element type, const Place& line, const Place* terms) {
     const auto bytes = static_cast<uint32_t>(element_bytes(type));
     const uint8_t* top = static_cast<const uint8_t*>(side.data) + bytes - 1;
@@ -24,6 +24,7 @@ struct WholeNumbers {
       if (side.holds(line, terms[i]))
         tops |= uint32_t{top[(line.offset + terms[i].offset) * bytes]} << (8 * i);
     }
+    if (type == Element::i8) return static_cast<Word>(tops);
     const uint32_t magnitudes = (tops >> 5U) & 0x03030303U;
     const uint32_t negatives = (0x80808080U - magnitudes) ^ 0x80808080U;
     const uint32_t is_negative = ((tops >> 7U) & 0x01010101U) * 0xFFU;

@@ -88,6 +88,7 @@ struct Product {
   Side columns;
   int64_t items = 1;
   int64_t out_item_step = 0;
+  double scale = 1;  // of every sum
 
   HOST_DEVICE int64_t terms() const { return rows.term.count(); }
 };

@@ -63,7 +63,7 @@ struct Tiles {
         const int64_t column = shared.columns.outs[line_of(thread % 16, j)];
         const int64_t slot = start + row + column;
         if (row >= 0 && column >= 0 && slot >= 0 && slot < count)
-          add_atomically(out + slot, static_cast<double>(sums.of[i][j]));
+          add_atomically(out + slot, product.scale * static_cast<double>(sums.of[i][j]));
       }
     }
   }

@@ -37,7 +37,7 @@ HEAVY_HEADER = re.compile(r"CLI/|nlohmann/json\.hpp|re2/|spdlog/|toml\+\+/|text/
 WRAPPERS = {"text/json.h", "text/toml.h"}
 
 
-# The files in ops/KIND/ belong to several layers. Those not named here are the worker's.
+# The files in ops/KIND/ belong to several layers, by how their names start. All others are the worker's.
 LAYER_OF_KIND_FILE = {"problem": "ops", "api_log": "logs", "export": "report"}
 KINDS_OWN = re.compile(r"ops/(\w+)/(\w+)\.")
 # These make problems of what a framework prints, so they may name a kind. None may ask for one.
@@ -49,7 +49,9 @@ ASKS_FOR_KIND = re.compile(
 
 def layer_of(name: str) -> str:
     own = KINDS_OWN.match(name)
-    return LAYER_OF_KIND_FILE.get(own[2], "worker") if own else name.split("/")[0]
+    if not own:
+        return name.split("/")[0]
+    return next((layer for start, layer in LAYER_OF_KIND_FILE.items() if own[2].startswith(start)), "worker")
 
 
 def includes(file: Path) -> Iterator[tuple[int, str]]:

@@ -16,7 +16,6 @@ std::string log_as_argument(const std::string& file) {
 
 // An allocation with no limit around it succeeds on any idle GPU that is large enough.
 bool worth_replaying(const Scenario& scenario) {
-  if (!scenario.ops.empty() && scenario.ops.front().dtype == DataType::e4m3) return false;
   const Libraries libraries = libraries_for(scenario.ops);
   return libraries.cudnn || libraries.cublas || (!scenario.ops.empty() && scenario.memory.any());
 }

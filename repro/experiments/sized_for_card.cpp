@@ -4,16 +4,22 @@
 #include <cmath>
 
 #include "scenario/catalog.h"
-#include "text/version.h"
 
 namespace gpurepro::inline experiments {
 namespace {
 
 constexpr double multiprocessors_as_written = 128;
 
-bool card_has(const Op& op, const Gpu& gpu) {
-  const bool needs_ampere = op.dtype == DataType::bf16 || op.math() == Math::tf32;
-  return !needs_ampere || parse_version(gpu.compute_capability).value_or(Version{}).major >= 8;
+// cuDNN's graph API came with 8, and its attention kernels with 8.9.
+constexpr Version first_cudnn_for_graphs{8, 9};
+
+bool machine_has(const Op& op, const Gpu& gpu, std::optional<Version> cudnn) {
+  const Version capability = parse_version(gpu.compute_capability).value_or(Version{});
+  const bool is_graph = op.problem->family().graph_api_only;
+  if (is_graph && cudnn.value_or(first_cudnn_for_graphs) < first_cudnn_for_graphs) return false;
+  if (op.dtype == DataType::e2m1) return capability.major >= 10;
+  if (is_fp8(op.dtype)) return capability >= Version{8, 9};
+  return capability.major >= 8 || !(is_graph || op.dtype == DataType::bf16 || op.math() == Math::tf32);
 }
 
 void scale(const Dimension& dimension, double share) {
@@ -33,10 +39,10 @@ Scenario built_in_scenario(std::string_view name) {
   return std::ranges::find(all, name, [](const auto& entry) { return entry.scenario.name; })->scenario;
 }
 
-Scenario sized_for_card(Scenario scenario, const Gpu& gpu) {
+Scenario sized_for_card(Scenario scenario, const Gpu& gpu, std::optional<Version> cudnn) {
   std::vector<Op> ops;
   for (size_t index = 0; index < scenario.ops.size(); ++index) {
-    if (!card_has(scenario.resolved_op(index), gpu)) continue;
+    if (!machine_has(scenario.resolved_op(index), gpu, cudnn)) continue;
     for (const Dimension& dimension : ops.emplace_back(scenario.ops[index]).problem->dimensions())
       scale(dimension,
             static_cast<double>(std::max<int64_t>(gpu.multiprocessors, 1)) / multiprocessors_as_written);

@@ -82,8 +82,7 @@ void add_library_ops(const Facts& facts, const Occurrence& failure, Scenario& sc
   // What fails after a fault on the device, or without a handle, fails because of that.
   const bool an_op_failed =
       is_about_a_call(failure.kind) && failure.kind != FailureKind::device_fault &&
-      (!facts.unreplayable_call || facts.unreplayable_call->where.line > facts.ops.front().line ||
-       facts.ops.front().op.dtype == DataType::e4m3) &&
+      (!facts.unreplayable_call || facts.unreplayable_call->where.line > facts.ops.front().line) &&
       fits_first_error(facts.ops.front().op.problem, facts, failure);
   for (const LoggedOp& logged : facts.ops) {
     for (const std::string& field : logged.assumed)

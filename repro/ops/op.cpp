@@ -23,8 +23,8 @@ CallOptions merged(CallOptions preferred, const CallOptions& fallback) {
 
 BlasApi Op::blas_api() const {
   if (call.blas_api) return *call.blas_api;
-  if (problem->needs_cublas_lt()) return BlasApi::lt;
-  return is_half(dtype) ? BlasApi::ex : BlasApi::classic;
+  if (problem->needs_cublas_lt() || is_fp8(dtype) || dtype == DataType::e2m1) return BlasApi::lt;
+  return bytes_per_element(dtype) < 4 ? BlasApi::ex : BlasApi::classic;
 }
 
 Math Op::math() const {
@@ -68,7 +68,10 @@ std::optional<int64_t> size_named(Problem problem, std::string_view key) {
   FieldList fields;
   problem->list_fields(fields);
   const Field* field = fields.find(key);
-  return field == nullptr ? std::nullopt : std::optional(*std::get<int64_t*>(field->place()));
+  if (field == nullptr) return std::nullopt;
+  const Field::Place place = field->place();
+  const auto* number = std::get_if<int64_t*>(&place);
+  return number == nullptr ? std::nullopt : std::optional(**number);
 }
 
 bool has_feature(const Op& op, std::string_view name) {

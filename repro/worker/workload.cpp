@@ -137,8 +137,9 @@ Criteria Workload::criteria_of(size_t operand, const Algorithm& algorithm) const
   criteria.type = output.precision.value_or(op_.dtype);
   criteria.only_finite = output.only_finite;
   criteria.real_inputs = loaded_ == Values::reals;
-  criteria.exact = reference.exact && !criteria.real_inputs;
-  criteria.plain_sums = reference.exact;
+  criteria.plain_sums = reference.exact && output.exact;
+  criteria.exact = criteria.plain_sums && !criteria.real_inputs;
+  criteria.sum_error = output.sum_error;
   criteria.longest_sum = reference.longest_sum;
   criteria.stored = element_of(output.type);
   // The floor keeps a tiny or all-zero output from looking wrong. A few long sums may all end near zero,

@@ -38,6 +38,14 @@ TEST(BurnIn, IsFittedToTheCard) {
   EXPECT_EQ(fitted("7.5", 40).size(), 5U);
 }
 
+TEST(BurnIn, LeavesFP8ToCardsThatHaveIt) {
+  Scenario scenario = built_in_scenario("burn-in");
+  scenario.ops.resize(1);
+  scenario.ops[0].dtype = DataType::e4m3;
+  EXPECT_TRUE(sized_for_card(scenario, {.compute_capability = "8.6"}).ops.empty());
+  EXPECT_EQ(sized_for_card(scenario, {.compute_capability = "8.9"}).ops.size(), 1U);
+}
+
 TEST(BurnIn, BadMemoryIsTheCardsFaultAndIsPlaced) {
   const Finished run = burn_in(
       {.gpus = 2,

@@ -38,14 +38,15 @@ TEST_F(ExitCode, AHealthyMachinePasses) {
   for (const Words& command : testing_commands) expect_exit({}, command, 0);
 }
 
-TEST_F(ExitCode, AProductInFp8IsNeverAPass) {
+TEST_F(ExitCode, AProductInFp8PassesOnlyOnACardThatHasIt) {
   const std::string fp8 = folder.write(
       "fp8.toml",
-      "schema = 1\nop = [{kind = 'gemm', m = 16, n = 16, k = 16, dtype = 'e4m3', blas_api = 'lt'}]");
+      "schema = 1\nop = [{kind = 'gemm', m = 16, n = 16, k = 16, dtype = 'e4m3', transpose_b = true}]");
   for (const Words& command : {Words{"run", fp8}, Words{"run", fp8, "--isolate"},
-                               Words{"stress", fp8, "--iterations", "4"}, Words{"sweep", "workspace", fp8}})
-    expect_exit({}, command, 3);
-  EXPECT_THAT(gpurepro({"export", fp8}).err, HasSubstr("FP8"));
+                               Words{"stress", fp8, "--iterations", "4"}, Words{"sweep", "workspace", fp8}}) {
+    expect_exit({}, command, 0);
+    expect_exit({.compute_capability = 80}, command, 3);
+  }
 }
 
 TEST_F(ExitCode, BadMemoryIsAFaultInEveryCommand) {

@@ -45,7 +45,7 @@ fake_part(fake_nvml nvml/*.cpp)
 fake_part(fake_cudnn_7 cudnn/*.cpp ../ops/*/fake/cudnn.cpp)
 fake_part(fake_cudnn_8 cudnn/since_8/*.cpp ../ops/*/fake/since_8/*.cpp)
 fake_part(fake_cudnn_9 cudnn/since_9/*.cpp)
-fake_part(fake_cublas_shared cublas/library.cpp cublas/matmul.cpp)
+fake_part(fake_cublas_shared cublas/library.cpp cublas/matmul.cpp cublas/fusion.cpp)
 fake_part(fake_cublas cublas/handle.cpp cublas/gemm.cpp)
 fake_part(fake_cublas_lt cublas/lt_*.cpp)
 

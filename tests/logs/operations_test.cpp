@@ -35,20 +35,22 @@ TEST(LoggedOperations, TheBackwardMessagesAreInTheGraphsLayout) {
               ::testing::IsSupersetOf({"op[0].stride", "op[0].padding", "op[0].dtype"}));
 }
 
-TEST(LoggedOperations, AProductInATypeThatNoScenarioHasIsNamedAndNotReplayed) {
+TEST(LoggedOperations, ProductsInFP8AndInt8AreReplayedAndOtherTypesOnlyNamed) {
   const std::string opening = "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling cublasLtMatmul with ";
   const std::string sizes = " m 64 n 32 k 16 mat1_ld 16 mat2_ld 16 result_ld 64";
   const std::string scaled = opening + "transpose_mat1 t transpose_mat2 n" + sizes;
-  const std::string in_integers =
-      opening + "transpose_mat1 1 transpose_mat2 0" + sizes + " abType 3 cType 10";
-  EXPECT_THAT(ops_in(in_integers), IsEmpty());
-  EXPECT_THAT(triage_of(in_integers).failure->operation.value(), ::testing::HasSubstr("m 64 n 32 k 16"));
+  const std::string typed = opening + "transpose_mat1 1 transpose_mat2 0" + sizes;
+  EXPECT_THAT(ops_in(typed + " abType 3 cType 10"), ElementsAre("gemm i8 [32,16] x [16,64]t"));
+  EXPECT_THAT(ops_in(typed + " abType 4 cType 4"), IsEmpty());
+  EXPECT_THAT(triage_of(typed + " abType 4 cType 4").failure->operation.value(),
+              ::testing::HasSubstr("m 64 n 32 k 16"));
   for (const std::string& log : {scaled + " computeType 68 scaleType 0", scaled}) {
     const Op op = triage_of(log).scenario.ops.at(0);
     EXPECT_EQ(op.dtype, DataType::e4m3) << log;
     EXPECT_EQ(op.problem.as<Gemm>().k, 16) << log;
   }
-  EXPECT_THAT(triage_of(scaled).verdict.summary, ::testing::HasSubstr("FP8"));
+  EXPECT_EQ(triage_of(scaled).scenario.ops.at(0).role, Role::failed);
+  EXPECT_THAT(triage_of(scaled).scenario.assumed, ::testing::Contains("op[0].a_scaling"));
   EXPECT_EQ(triage_of(scaled + "\nBlas SGEMM launch failed : m=1, n=2, k=3").scenario.ops.at(1).role,
             Role::bystander);
 }

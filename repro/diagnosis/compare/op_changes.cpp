@@ -20,6 +20,7 @@ constexpr int64_t least_growth_bytes = 1 * MiB;
 
 // Half a unit in the last place. An error below a quarter of it counts as that much.
 double unit_roundoff(DataType type) {
+  if (!is_wide_float(type)) type = DataType::bf16;  // which the results of narrower types usually have
   constexpr std::array bits = {24, 11, 8, 53};
   return std::ldexp(1, -bits.at(static_cast<size_t>(type)));
 }

@@ -44,9 +44,7 @@ Platform platform_of_job(const logs::Facts& facts) {
 // With no operation in the log, only the library that answered narrows the call.
 SeenCall call_without_op(const LogCase& log) {
   using enum Computation;
-  if (const auto& call = log.facts.unreplayable_call; call && log.failure.kind != FailureKind::device_fault)
-    return {.kinds = {gemm},
-            .dtype = contains(call->value, "FP8") ? std::optional(knowledge::Element::fp8) : std::nullopt};
+  if (log.facts.unreplayable_call && log.failure.kind != FailureKind::device_fault) return {.kinds = {gemm}};
   if (log.status_has("CUBLAS")) return {.kinds = {gemm, grouped_gemm}};
   if (log.facts.find(logs::Sign::attention) != nullptr) return {.kinds = {attention}};
   if (!log.status_has("CUDNN")) return {};
@@ -67,7 +65,9 @@ std::vector<SeenCall> calls_that_failed(const LogCase& log) {
     if (logged == log.facts.ops.end()) continue;
     call.assumed = logged->assumed;
     if (!logged->has_sizes) call.op.reset();
-    if (!logged->has_sizes || std::ranges::count(call.assumed, "dtype") > 0) call.dtype.reset();
+    // FP8 is guessed only for a call that takes narrow types alone.
+    if (!logged->has_sizes || (std::ranges::count(call.assumed, "dtype") > 0 && !is_fp8(op.dtype)))
+      call.dtype.reset();
   }
   if (calls.empty()) calls.push_back(call_without_op(log));
   // TensorFlow prints a descriptor that cuDNN refused, and its reader notes the number of elements.

@@ -54,9 +54,12 @@ class GpuRun {
  private:
   Scenario burn_in() {
     runner_.survey();
-    Scenario scenario = sized_for_card(options_.scenarios.front(), runner_.environment().gpu.value_or(Gpu{}));
-    if (scenario.ops.empty()) result_.untested.emplace_back("the card lacks the type that was asked for");
     const Stack& stack = runner_.options().stack;
+    if (stack.cudnn) runner_.check_stack({.libraries = {.cudnn = true}, .create_handles = false});
+    const Environment& found = runner_.environment();
+    Scenario scenario = sized_for_card(options_.scenarios.front(), found.gpu.value_or(Gpu{}),
+                                       parse_version(found.cudnn.value_or(Library{}).version));
+    if (scenario.ops.empty()) result_.untested.emplace_back("the card lacks the type that was asked for");
     if (stack.cublas && !stack.cudnn) {
       std::erase_if(scenario.ops, [](const Op& op) { return op.library() == CalledLibrary::cudnn; });
       result_.untested.emplace_back("no convolution ran, since this stack has no cuDNN");

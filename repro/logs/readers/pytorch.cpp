@@ -107,38 +107,41 @@ std::optional<DataType> cuda_data_type(std::optional<int64_t> number) {
   if (number == 0) return DataType::f32;
   if (number == 1) return DataType::f64;
   if (number == 2) return DataType::f16;
+  if (number == 3) return DataType::i8;
   return number == 14 ? std::optional(DataType::bf16) : std::nullopt;
 }
 
 // The message has cuBLAS's column-major arguments, so the operands change places.
 void read_lt_matmul(const Hit& hit, Facts& facts) {
   const auto is_set = [&](size_t group) { return hit.groups[group] == "1" || hit.groups[group] == "t"; };
-  const Gemm gemm{.m = hit.number(4).value_or(0),
-                  .n = hit.number(3).value_or(0),
-                  .k = hit.number(5).value_or(0),
-                  .transpose_a = is_set(2),
-                  .transpose_b = is_set(1),
-                  .lda = hit.number(8),
-                  .ldb = hit.number(7),
-                  .ldc = hit.number(9),
-                  .bias = hit.groups[6] == "mat1_ld" && hit.groups[10] == "abctype"};
+  Gemm gemm{.m = hit.number(4).value_or(0),
+            .n = hit.number(3).value_or(0),
+            .k = hit.number(5).value_or(0),
+            .transpose_a = is_set(2),
+            .transpose_b = is_set(1),
+            .lda = hit.number(8),
+            .ldb = hit.number(7),
+            .ldc = hit.number(9),
+            .bias = hit.groups[6] == "mat1_ld" && hit.groups[10] == "abctype"};
   const auto dtype = cuda_data_type(hit.number(11));
   // Only scaled_gemm prints letters with these names, and it alone prints no type.
   const bool is_scaled =
       hit.groups[10].empty() && (hit.text_after(11) == "computetype" ||
                                  (hit.groups[6] != "lda" && (hit.groups[1] == "t" || hit.groups[1] == "n")));
-  if (is_scaled || (!dtype && !hit.groups[10].empty())) {
-    const std::string type = is_scaled ? "FP8" : fmt::format("CUDA data type {}", hit.groups[11]);
+  if (!dtype && !hit.groups[10].empty()) {
     auto& known = facts.unreplayable_call;
     if (!known || known->where.writer == hit.writer())
-      known = {fmt::format("cublasLtMatmul in {}, m {} n {} k {}", type, hit.groups[3], hit.groups[4],
-                           hit.groups[5]),
+      known = {fmt::format("cublasLtMatmul in CUDA data type {}, m {} n {} k {}", hit.groups[11],
+                           hit.groups[3], hit.groups[4], hit.groups[5]),
                hit.cite()};
-    if (!is_scaled) return;
+    return;
   }
+  if (is_scaled) gemm.a_scaling = Gemm::Scaling::tensor;
   LoggedOp logged{{.problem = gemm,
                    .dtype = is_scaled ? DataType::e4m3 : dtype.value_or(DataType::f16),
                    .call = {.blas_api = BlasApi::lt}}};
+  // The same message serves both FP8 types and FP4, with any scales.
+  if (is_scaled) logged.assumed = {"dtype", "a_scaling", "out_type", "bias", "fast_accumulation"};
   if (!dtype && !is_scaled) logged.assumed.emplace_back("dtype");
   if (hit.groups[6] == "lda") logged.assumed.emplace_back("batch");
   add_op(facts, hit, std::move(logged));

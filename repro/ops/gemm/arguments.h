@@ -16,6 +16,7 @@ struct ColumnMajorGemm {
     int columns = 0;
     int leading = 0;
     long long batch_stride = 0;
+    cudaDataType type = CUDA_R_32F;
   };
 
   int m = 0;
@@ -24,20 +25,34 @@ struct ColumnMajorGemm {
   int batch = 1;
   Matrix first;
   Matrix second;
+  Matrix addend;
   Matrix result;
 };
-ColumnMajorGemm column_major(const Gemm& gemm);
+ColumnMajorGemm column_major(const Gemm& gemm, DataType type);
 
-// Skipped where this cuBLAS lacks the type.
-Fallible<cudaDataType> cublas_data_type(DataType type);
+// One for each group, or else the product alone.
+std::vector<ColumnMajorGemm> column_major_groups(const Op& op);
 
-// The type of alpha and beta.
-inline cudaDataType cublas_scale_type(DataType type) {
-  return type == DataType::f64 ? CUDA_R_64F : CUDA_R_32F;
-}
+cudaDataType cublas_data_type(DataType type);
+
+// The type of alpha and beta, outside the classic routines.
+DataType scalar_type(const Op& op);
+
+// alpha or beta, in any type.
+class Scalar {
+ public:
+  Scalar(double value, DataType type);
+  template <class Value = void>
+  const Value* address() const {
+    return reinterpret_cast<const Value*>(bytes_.data());
+  }
+
+ private:
+  alignas(double) std::array<std::byte, sizeof(double)> bytes_{};
+};
 
 // cuBLAS 10 takes a cudaDataType in this place, so for it the result holds one.
-cublasComputeType_t cublas_compute_type(DataType type, Math math);
+cublasComputeType_t cublas_compute_type(const Op& op);
 
 cublasMath_t cublas_math_mode(DataType type, Math math);
 

@@ -1,4 +1,4 @@
-// GEMM through cuBLAS itself: the classic routines and the Ex ones, each plain, strided or by pointer arrays.
+// GEMM through cuBLAS itself: the classic routines and the Ex ones, plain, batched or grouped.
 #pragma once
 
 #include "worker/calls/library_call.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/gemm/export_fused.h"
 #include "ops/gemm/problem.h"
 #include "report/export/export_data.h"
 #include "scenario/tuned_name.h"
@@ -27,21 +28,31 @@ Json exported_lt_algorithm(const std::string& algorithm) {
   return {{"id", name->number}, {"settings", values}, {"bare", name->settings.empty()}};
 }
 
+bool is_plain_product(const Op& op) {
+  if (!op.problem.is<Gemm>() || !is_wide_float(op.dtype)) return false;
+  const auto& all = op.problem.as<Gemm>();
+  return all == Gemm{all.m,        all.n,   all.k,   all.batch, all.transpose_a, all.transpose_b,
+                     all.batching, all.lda, all.ldb, all.ldc,   all.bias};
+}
+
 }  // namespace
 
 Json export_data(const Op& op) {
-  const auto& gemm = op.problem.as<Gemm>();
+  const Gemm gemm = as_batch(op.problem);
   const auto [a, b, c] = shapes_of(gemm);
   const BlasApi api = op.blas_api();
   const bool lt = api == BlasApi::lt;
   const bool arrays = gemm.batching == Gemm::Batching::pointer_array;
+  const bool plain = is_plain_product(op);
   const auto algorithm = op.named_algorithm();
   Json data = {{"folder", "gemm"},
                {"needs", {"tensors", "cublas", "math", "tf_graph"}},
                {"sizes", {{"m", gemm.m}, {"n", gemm.n}, {"k", gemm.k}, {"batch", gemm.batch}}},
                {"keywords",
                 {{"transpose_a", gemm.transpose_a}, {"transpose_b", gemm.transpose_b}, {"bias", gemm.bias}}},
-               {"strided", gemm.lda || gemm.ldb || gemm.ldc},
+               {"strided", gemm.lda || gemm.ldb || gemm.ldc > 0 || gemm.ldd ||
+                               (op.problem.is<Gemm>() &&
+                                std::max({gemm.stride_a, gemm.stride_b, gemm.stride_c, gemm.stride_d}) > 0)},
                {"api", api},
                {"batching", gemm.batch == 1 && !arrays ? Json("single") : Json(gemm.batching)},
                {"alignment", operand_alignment(op, 256)}};
@@ -50,8 +61,19 @@ Json export_data(const Op& op) {
   add_needs(data, {{"cublas_lt", lt},
                    {"choice", lt && !algorithm},
                    {"recent_libraries", api != BlasApi::classic},
-                   {"gaps", c.leading > c.columns},
-                   {"fill", arrays}});
+                   {"gaps", plain && c.leading > c.columns},
+                   {"fill", arrays || op.problem.is<GroupedGemm>()},
+                   {"fused_gemm", !plain}});
+  const DataType out = types_of(gemm, op.dtype).out;
+  data["lt_scale_type"] = out == DataType::f64 ? "CUDA_R_64F" : "CUDA_R_32F";
+  if (out == DataType::i32) data["lt_scale_type"] = "CUDA_R_32I";
+  data["lt"] = {
+      {"first", "b"},
+      {"second", "a"},
+      {"types", "type, type, type, type"},
+      {"layouts", "b_desc, a_desc, c_desc, c_desc"},
+      {"operands", "&one, b.data(), b_desc, a.data(), a_desc, &zero, c.data(), c_desc, c.data(), c_desc"}};
+  if (!plain) add_fused_data(op, data);
   try {
     if (arrays && operand_alignment(op, 16) < 16 && !op.as_logged &&
         (api == BlasApi::ex || op.math() != Math::fma)) {

@@ -1,12 +1,11 @@
 #include "ops/gemm/lt.h"
 
-#include "ops/gemm/arguments.h"
 #include "ops/gemm/lt_algorithm.h"
+#include "ops/gemm/lt_descriptors.h"
 #include "ops/gemm/reference.h"
+#include "ops/gemm/support.h"
 #include "text/quantities.h"
 #include "text/words.h"
-#include "worker/calls/scalars.h"
-#include "worker/memory/region.h"
 
 namespace gpurepro::inline gemm {
 namespace {
@@ -20,25 +19,14 @@ constexpr std::array<WorkspaceCap, 3> workspace_caps{
     {{"ample_workspace", 256 * MiB}, {"small_workspace", MiB}, {"no_workspace", 0}}};
 constexpr int results_per_cap = 16;
 
-// CUBLASLT_MATMUL_PREF_MATH_MODE_MASK, which is how cuBLAS 10 is kept off the tensor cores.
-constexpr auto math_mode_mask_of_cublas_10 = static_cast<cublasLtMatmulPreferenceAttributes_t>(2);
-
 class LtGemm : public LibraryCall {
  public:
-  LtGemm(const Op& op, const Handles& handles)
-      : op_(op), gemm_(op.problem.as<Gemm>()), sizes_(column_major(gemm_)), handles_(handles) {}
+  LtGemm(Op op, const Handles& handles) : op_(std::move(op)), handles_(handles) {}
 
   MaybeFailure describe() override {
-    const auto type = cublas_data_type(op_.dtype);
-    if (!type) return type.failure();
-    if (gemm_.bias && cublas_version() < Version{10, 2})
-      return failure_here(Outcome::skipped, "a bias needs cuBLAS 10.2");
-    if (gemm_.bias && op_.dtype == DataType::f16 && cublas_version().major < 11)
-      return failure_here(Outcome::skipped, "an f16 bias needs cuBLAS 11");
-    RETURN_IF_FAILED(describe_product());
-    RETURN_IF_FAILED(describe_matrix(first_, sizes_.first, *type));
-    RETURN_IF_FAILED(describe_matrix(second_, sizes_.second, *type));
-    return describe_matrix(result_, sizes_.result, *type);
+    RETURN_IF_FAILED(find_lack(op_, handles_));
+    const MaybeFailure failure = descriptors_.build();
+    return failure ? excused_if_unpromised(*failure, op_) : failure;
   }
 
   std::string needs_gpu_for() const override {
@@ -47,7 +35,9 @@ class LtGemm : public LibraryCall {
 
   // Before 13, cuBLASLt follows a null handle, so only its descriptors can be witnessed.
   void call_without_handle() override {
-    if (cublas_version().major >= 13) multiply(nullptr, placeholder_binding(4));
+    if (cublas_version().major < 13) return;
+    std::ignore = best_within(workspace_caps.front().bytes);
+    descriptors_.multiply(nullptr, placeholder_addresses(op_));
   }
 
   Fallible<std::vector<Algorithm>> algorithms() override {
@@ -64,7 +54,7 @@ class LtGemm : public LibraryCall {
     // The heuristic's own is preferred, since it may hold settings that no attribute shows.
     ask_heuristics();
     const Offer* offered = find_offer(lt_name(*parsed));
-    // A captured call names only the number, and most algorithms cannot run without a tile.
+    // Most algorithms cannot run without a tile, so a number alone stands for the best form of it.
     if (offered == nullptr && parsed->settings.empty()) offered = best_offer_of(*parsed);
     const Fallible<Offer> offer = offered != nullptr ? *offered : build(*parsed);
     if (!offer) {
@@ -72,13 +62,14 @@ class LtGemm : public LibraryCall {
       if (contains(refusal.status, "INVALID_VALUE")) refusal.outcome = Outcome::declined;
       return refusal;
     }
-    return {std::make_unique<DirectPlan>(
-        offer->algorithm,
-        [this, chosen = offer->chosen](const Binding& binding) { return multiply(&chosen, binding); })};
+    return {std::make_unique<GemmPlan>(offer->algorithm, op_, handles_,
+                                       [this, chosen = offer->chosen](const GemmAddresses& at) {
+                                         return descriptors_.multiply(&chosen, at);
+                                       })};
   }
 
   Fallible<Reference> reference(Values values, uint64_t seed) override {
-    return gemm_reference(gemm_, op_.dtype, values, seed);
+    return gemm_reference(op_.problem, op_.dtype, values, seed);
   }
 
  private:
@@ -87,67 +78,11 @@ class LtGemm : public LibraryCall {
     cublasLtMatmulAlgo_t chosen;
   };
 
-  MaybeFailure set_product(cublasLtMatmulDescAttributes_t attribute, const auto& value) const {
-    return CUBLAS_LT_CALL(cublasLtMatmulDescSetAttribute, product_.get(), attribute, &value, sizeof value);
-  }
-
-  MaybeFailure describe_product() {
-    const cudaDataType scale = cublas_scale_type(op_.dtype);
-    const auto create = [&](cublasLtMatmulDesc_t* made) {
-      using InCublas10 = cublasStatus_t(cublasLtMatmulDesc_t*, cudaDataType);
-      if (cublas_version().major < 11)
-        return cublas_lt_library().call<InCublas10>("cublasLtMatmulDescCreate", made, scale);
-      return CUBLAS_LT_CALL(cublasLtMatmulDescCreate, made, cublas_compute_type(op_.dtype, op_.math()),
-                            scale);
-    };
-    RETURN_IF_FAILED(product_.create(create, LIBRARY_FIND(cublas_lt_library(), cublasLtMatmulDescDestroy)));
-    RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_TRANSA, sizes_.first.operation));
-    RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_TRANSB, sizes_.second.operation));
-    if (!gemm_.bias) return {};
-    RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
-    // The heuristic looks at the bias's address before there is one. This stands in until a launch.
-    return set_product(CUBLASLT_MATMUL_DESC_BIAS_POINTER, uintptr_t{alignment_bytes});
-  }
-
-  MaybeFailure describe_matrix(Owned<cublasLtMatrixLayout_t>& layout, const ColumnMajorGemm::Matrix& matrix,
-                               cudaDataType type) const {
-    RETURN_IF_FAILED(CREATE_OWNED(layout, cublas_lt_library(), cublasLtMatrixLayoutCreate,
-                                  cublasLtMatrixLayoutDestroy, type, static_cast<uint64_t>(matrix.rows),
-                                  static_cast<uint64_t>(matrix.columns), int64_t{matrix.leading}));
-    if (sizes_.batch == 1) return {};
-    const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
-      return CUBLAS_LT_CALL(cublasLtMatrixLayoutSetAttribute, layout.get(), attribute, &value, sizeof value);
-    };
-    RETURN_IF_FAILED(set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int32_t{sizes_.batch}));
-    return set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t{matrix.batch_stride});
-  }
-
-  uint32_t alignment() const {
-    return static_cast<uint32_t>(alignment_at(op_.misalign * bytes_per_element(op_.dtype), alignment_bytes));
-  }
-
   Fallible<std::vector<cublasLtMatmulHeuristicResult_t>> best_within(uint64_t workspace_bytes) const {
     Owned<cublasLtMatmulPreference_t> preference;
-    RETURN_IF_FAILED(CREATE_OWNED(preference, cublas_lt_library(), cublasLtMatmulPreferenceCreate,
-                                  cublasLtMatmulPreferenceDestroy));
-    const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
-      return CUBLAS_LT_CALL(cublasLtMatmulPreferenceSetAttribute, preference.get(), attribute, &value,
-                            sizeof value);
-    };
-    RETURN_IF_FAILED(prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes));
-    for (const auto matrix :
-         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
-          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
-      RETURN_IF_FAILED(prefer(matrix, alignment()));
-    if (cublas_version().major < 11)
-      RETURN_IF_FAILED(prefer(math_mode_mask_of_cublas_10, cublas_math_mode(op_.dtype, op_.math())));
-
+    RETURN_IF_FAILED(descriptors_.prefer(preference, workspace_bytes));
     std::vector<cublasLtMatmulHeuristicResult_t> results(results_per_cap);
-    int count = 0;
-    RETURN_IF_FAILED(CUBLAS_LT_CALL(cublasLtMatmulAlgoGetHeuristic, handles_.cublas_lt(), product_.get(),
-                                    first_.get(), second_.get(), result_.get(), result_.get(),
-                                    preference.get(), results_per_cap, results.data(), &count));
-    results.resize(std::clamp(count, 0, results_per_cap));
+    RETURN_IF_FAILED(descriptors_.ask_heuristic(preference.get(), results));
     std::erase_if(results, [](const auto& result) { return result.state != CUBLAS_STATUS_SUCCESS; });
     return results;
   }
@@ -164,8 +99,9 @@ class LtGemm : public LibraryCall {
       for (const auto& result : *results) RETURN_IF_FAILED(add_offer(result, heuristic));
     }
     if (!offers_.empty()) return {};
-    return first_failure.value_or(
-        failure_here(Outcome::declined, "cuBLASLt's heuristic offers no algorithm"));
+    return excused_if_unpromised(
+        first_failure.value_or(failure_here(Outcome::declined, "cuBLASLt's heuristic offers no algorithm")),
+        op_);
   }
 
   MaybeFailure add_offer(const cublasLtMatmulHeuristicResult_t& result, const char* heuristic) {
@@ -198,39 +134,24 @@ class LtGemm : public LibraryCall {
   }
 
   Fallible<Offer> offer_of(const cublasLtMatmulAlgo_t& chosen, size_t workspace_bytes) const {
-    auto algorithm = describe_lt_algorithm(chosen, op_.dtype, op_.math());
+    auto algorithm = describe_lt_algorithm(chosen, op_);
     if (!algorithm) return algorithm.failure();
     algorithm->workspace_bytes = as_byte_count(workspace_bytes);
     return Offer{std::move(*algorithm), chosen};
   }
 
   Fallible<Offer> build(const TunedName& name) const {
-    const auto chosen = build_lt_algorithm(handles_.cublas_lt(), name, op_.dtype, op_.math());
+    auto chosen = descriptors_.blank_algorithm(static_cast<int>(name.number));
     if (!chosen) return chosen.failure();
-    cublasLtMatmulHeuristicResult_t checked{};
-    RETURN_IF_FAILED(CUBLAS_LT_CALL(cublasLtMatmulAlgoCheck, handles_.cublas_lt(), product_.get(),
-                                    first_.get(), second_.get(), result_.get(), result_.get(), &*chosen,
-                                    &checked));
-    return offer_of(*chosen, checked.workspaceSize);
-  }
-
-  MaybeFailure multiply(const cublasLtMatmulAlgo_t* chosen, const Binding& binding) const {
-    const std::vector<void*>& at = binding.operands;
-    if (gemm_.bias) RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_BIAS_POINTER, at[3]));
-    return CUBLAS_LT_CALL(cublasLtMatmul, handles_.cublas_lt(), product_.get(), one(op_.dtype), at[1],
-                          first_.get(), at[0], second_.get(), zero(op_.dtype), at[2], result_.get(), at[2],
-                          result_.get(), chosen, binding.workspace, binding.workspace_bytes,
-                          handles_.stream());
+    RETURN_IF_FAILED(configure_lt_algorithm(*chosen, name));
+    const auto workspace_bytes = descriptors_.workspace_of(*chosen);
+    if (!workspace_bytes) return workspace_bytes.failure();
+    return offer_of(*chosen, *workspace_bytes);
   }
 
   Op op_;
-  Gemm gemm_;
-  ColumnMajorGemm sizes_;
   const Handles& handles_;
-  Owned<cublasLtMatmulDesc_t> product_;
-  Owned<cublasLtMatrixLayout_t> first_;
-  Owned<cublasLtMatrixLayout_t> second_;
-  Owned<cublasLtMatrixLayout_t> result_;
+  LtDescriptors descriptors_{op_, handles_};
   std::vector<Offer> offers_;
 };
 

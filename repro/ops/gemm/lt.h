@@ -1,4 +1,4 @@
-// GEMM through cuBLASLt, with its heuristic's algorithms, a workspace and the bias epilogue.
+// GEMM through cuBLASLt, with its heuristic's algorithms, a workspace, scales and epilogues.
 #pragma once
 
 #include "worker/calls/library_call.h"

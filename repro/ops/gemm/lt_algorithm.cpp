@@ -56,7 +56,7 @@ std::optional<uint64_t> implementation_flags(const cublasLtMatmulAlgo_t& algorit
 
 }  // namespace
 
-Fallible<Algorithm> describe_lt_algorithm(const cublasLtMatmulAlgo_t& algorithm, DataType type, Math math) {
+Fallible<Algorithm> describe_lt_algorithm(const cublasLtMatmulAlgo_t& algorithm, const Op& op) {
   const auto id = configured(algorithm, CUBLASLT_ALGO_CONFIG_ID, sizeof(int32_t));
   if (!id) return id.failure();
   TunedName name{.number = *id};
@@ -69,10 +69,11 @@ Fallible<Algorithm> describe_lt_algorithm(const cublasLtMatmulAlgo_t& algorithm,
   const std::optional<uint64_t> flags = implementation_flags(algorithm);
   const bool tensor_core = (flags.value_or(0) & CUBLASLT_NUMERICAL_IMPL_FLAGS_TENSOR_OP_MASK) != 0;
   const bool rounds_inputs =
-      flags ? tensor_core && type == DataType::f32 : cublas_may_round_inputs(type, math);
+      flags ? tensor_core && op.dtype == DataType::f32 : cublas_may_round_inputs(op.dtype, op.math());
   const int64_t reduction = value_in(name, "reduction", CUBLASLT_REDUCTION_SCHEME_NONE);
-  const bool sums_in_16_bits = is_half(type) && (reduction == CUBLASLT_REDUCTION_SCHEME_INPLACE ||
-                                                 reduction == CUBLASLT_REDUCTION_SCHEME_OUTPUT_TYPE);
+  const bool sums_in_16_bits =
+      is_half(types_of(as_batch(op.problem), op.dtype).out) &&
+      (reduction == CUBLASLT_REDUCTION_SCHEME_INPLACE || reduction == CUBLASLT_REDUCTION_SCHEME_OUTPUT_TYPE);
   if (tensor_core) described.notes.emplace_back("tensor_core");
   if (sums_in_16_bits) described.notes.emplace_back("reduced_precision_reduction");
   if (rounds_inputs || sums_in_16_bits) described.numerical_class = NumericalClass::reduced;
@@ -98,20 +99,14 @@ std::optional<TunedName> parse_lt_name(std::string_view name) {
 
 std::string lt_name(const TunedName& name) { return format_tuned_name("algo", name); }
 
-Fallible<cublasLtMatmulAlgo_t> build_lt_algorithm(cublasLtHandle_t handle, const TunedName& name,
-                                                  DataType type, Math math) {
-  const cudaDataType data = *cublas_data_type(type);
-  cublasLtMatmulAlgo_t algorithm{};
-  RETURN_IF_FAILED(CUBLAS_LT_CALL(cublasLtMatmulAlgoInit, handle, cublas_compute_type(type, math),
-                                  cublas_scale_type(type), data, data, data, data,
-                                  static_cast<int>(name.number), &algorithm));
+MaybeFailure configure_lt_algorithm(cublasLtMatmulAlgo_t& algorithm, const TunedName& name) {
   for (const LtSetting& setting : lt_settings) {
     const auto value = static_cast<int32_t>(value_in(name, setting.key, setting.usual));
     const auto failure = CUBLAS_LT_CALL(cublasLtMatmulAlgoConfigSetAttribute, &algorithm, setting.attribute,
                                         &value, setting.bytes);
-    if (failure && value != setting.usual) return *failure;
+    if (failure && value != setting.usual) return failure;
   }
-  return algorithm;
+  return {};
 }
 
 }  // namespace gpurepro::inline gemm

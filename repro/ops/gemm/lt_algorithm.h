@@ -9,14 +9,13 @@
 namespace gpurepro::inline gemm {
 
 // Its name, notes and numerical class.
-Fallible<Algorithm> describe_lt_algorithm(const cublasLtMatmulAlgo_t& algorithm, DataType type, Math math);
+Fallible<Algorithm> describe_lt_algorithm(const cublasLtMatmulAlgo_t& algorithm, const Op& op);
 
 // The settings come back in their usual order, without those at their defaults.
 std::optional<TunedName> parse_lt_name(std::string_view name);
 std::string lt_name(const TunedName& name);
 
-// Whether it suits a problem is still to be checked.
-Fallible<cublasLtMatmulAlgo_t> build_lt_algorithm(cublasLtHandle_t handle, const TunedName& name,
-                                                  DataType type, Math math);
+// Gives a blank algorithm the name's settings. Whether it then suits a problem is still to be checked.
+MaybeFailure configure_lt_algorithm(cublasLtMatmulAlgo_t& algorithm, const TunedName& name);
 
 }  // namespace gpurepro::inline gemm

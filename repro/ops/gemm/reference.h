@@ -6,7 +6,7 @@
 
 namespace gpurepro::inline gemm {
 
-// The operands are a, b, c and, if there is one, the bias.
-Reference gemm_reference(const Gemm& gemm, DataType type, Values values, uint64_t seed);
+// The operands are the problem's tensors.
+Reference gemm_reference(const Problem& problem, DataType type, Values values, uint64_t seed);
 
 }  // namespace gpurepro::inline gemm

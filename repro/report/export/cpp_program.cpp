@@ -54,7 +54,7 @@ std::string cpp_program(const Scenario& scenario, std::string_view file_name) {
                      op["description"].get<std::string>() + ": " + op["cpp_objection"].get<std::string>());
     }
     const std::string dtype = op["op"]["dtype"];
-    op["type"] = spellings[dtype];
+    op["type"] = spellings.value(dtype, Json());
     op["scalar"] = spellings[dtype == "f64" ? "f64" : "f32"];
     op["shift"] = op["op"]["misalign"] == 0 ? "" : ", /*misalign=*/" + op["op"]["misalign"].dump();
     op["body"] = render_template(op["folder"].get<std::string>() + "/export.cpp.in", op);

@@ -39,6 +39,9 @@ class Plan {
   // Only queues the call on the handles' stream.
   virtual MaybeFailure launch() = 0;
 
+  // The same without any work that only serves the check of its result.
+  virtual MaybeFailure launch_for_timing() { return launch(); }
+
  private:
   Algorithm algorithm_;
 };

@@ -129,11 +129,13 @@ MaybeFailure Answer::expect(size_t operand) {
   if (expected.by_tiles) {
     FastKernels& fast = *checker_->fast();
     RETURN_IF_FAILED(fast.prepare(recipe_.formulas.at(operand), *recipe_.product));
-    if (values_ == Values::integers && !recipe_.product->start) {
+    const double scale = recipe_.product->product.scale;
+    const bool stays_whole = values_ == Values::integers && scale == std::rint(scale) && output.exact;
+    if (stays_whole && !recipe_.product->start && is_wide_float(output.type)) {
       const auto checksum =
           fast.checksum(recipe_.product->product, kernels::checksum_base(output.pattern.seed));
       if (!checksum && checksum.failure().outcome != Outcome::out_of_memory) return checksum.failure();
-      if (checksum) expected.checksum = *checksum;
+      if (checksum) expected.checksum = *checksum * static_cast<uint64_t>(static_cast<int64_t>(scale));
     }
   }
   const auto numbers = checker_->numbers(expected.room, false);

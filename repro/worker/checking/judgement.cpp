@@ -126,7 +126,8 @@ double explicable_error(const Criteria& criteria) {
 // and with TF32 6.9e-4, or 1.6e-3 in a sum of 409,600.
 double rounding_allowed(const Criteria& criteria) {
   const Tolerance& widest = tolerance_for(criteria);
-  if (!is_bounded(criteria)) return widest.rounding;
+  if (!is_bounded(criteria) || is_fp8(criteria.type))
+    return std::min(widest.rounding + criteria.sum_error, widest.far);
   const auto terms = static_cast<double>(criteria.longest_sum);
   const double root = std::sqrt(terms);
   double allowed = 4e-3 + (terms * 0x1p-26);
@@ -135,7 +136,7 @@ double rounding_allowed(const Criteria& criteria) {
   } else if (!is_narrow(criteria)) {
     allowed = widest.unit * (160 + (2 * root)) * (criteria.transform ? 10 : 1);
   }
-  return std::min(allowed, widest.far);
+  return std::min(allowed + criteria.sum_error, widest.far);
 }
 
 std::optional<double> outlier_threshold(const kernels::Tally& first, const Criteria& criteria) {

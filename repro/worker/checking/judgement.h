@@ -24,6 +24,7 @@ struct Criteria {
   double least_scale = 1;
   int64_t longest_sum = 1;
   kernels::Element stored = kernels::Element::f32;  // the output's own type
+  double sum_error = 0;                             // see Operand
 };
 
 Criteria criteria_for(const Op& op, const Algorithm& algorithm);

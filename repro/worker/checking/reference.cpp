@@ -6,11 +6,6 @@
 namespace gpurepro::inline worker {
 namespace {
 
-double largest_exact_integer(DataType type) {
-  if (type == DataType::bf16) return 0x1p8;
-  return type == DataType::f16 ? 0x1p11 : 0x1p24;
-}
-
 // Copies up to three numbers to the end of an array of three.
 void right_align(std::span<const int64_t> from, int64_t* to) {
   std::ranges::copy(from, to + (3 - from.size()));
@@ -27,13 +22,23 @@ kernels::Pattern pattern_for(DataType type, Values values, uint64_t seed, int64_
     if (type == DataType::f16)
       pattern.scale = std::min(1.0, std::exp2(std::floor(std::log2(1024 / root_terms) / 2)));
   } else {
-    // A sum of n products has a deviation of 2.5 * density * sqrt(n). Ten deviations must fit.
-    pattern.density = static_cast<float>(std::min(1.0, largest_exact_integer(type) / (25 * root_terms)));
+    pattern.density = density_for(largest_exact_integer(type), terms);
   }
   return pattern;
 }
 
 }  // namespace
+
+double largest_exact_integer(DataType type) {
+  if (type == DataType::bf16) return 0x1p8;
+  return type == DataType::f16 ? 0x1p11 : 0x1p24;
+}
+
+// A sum of n products has a deviation of 2.5 * density * sqrt(n). Ten deviations must fit.
+float density_for(double largest, int64_t terms) {
+  const double root_terms = std::sqrt(static_cast<double>(std::max<int64_t>(terms, 1)));
+  return static_cast<float>(std::min(1.0, largest / (25 * root_terms)));
+}
 
 std::vector<Operand> operands_of(const Problem& problem, DataType type, Values values, uint64_t seed,
                                  int64_t terms) {
@@ -62,7 +67,7 @@ kernels::Element element_of(DataType type) {
     case DataType::i8: return kernels::Element::i8;
     case DataType::i32: return kernels::Element::i32;
     case DataType::i64: return kernels::Element::i64;
-    case DataType::e2m1:
+    case DataType::e2m1: return kernels::Element::e2m1;
     case DataType::e8m0:
     case DataType::u8: return kernels::Element::u8;
     case DataType::f32: break;

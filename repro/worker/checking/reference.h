@@ -38,6 +38,8 @@ struct Operand {
   bool may_misalign = true;
   bool only_finite = false;           // an output that no formula predicts; its own is ignored
   std::optional<DataType> precision;  // the type whose tolerances hold, if not the operation's
+  bool exact = true;                  // as Reference::exact, for this output alone
+  double sum_error = 0;               // a relative error of the library's sums, beside rounding
 };
 
 // Stores formula(0) to formula(count - 1) in the scratch, from `offset` on.
@@ -78,6 +80,10 @@ struct Reference {
 // the type holds exactly.
 std::vector<Operand> operands_of(const Problem& problem, DataType type, Values values, uint64_t seed,
                                  int64_t terms);
+
+// The density of integers that keeps a sum of `terms` products within `largest`.
+float density_for(double largest, int64_t terms);
+double largest_exact_integer(DataType type);
 
 kernels::Element element_of(DataType type);
 kernels::Tensor kernel_tensor(const TensorShape& shape, Layout layout);

@@ -69,7 +69,7 @@ class Stopwatch {
 
   MaybeFailure queue_between_events() {
     RETURN_IF_FAILED(CUDA_CALL(cuEventRecord, start_.get(), stream_));
-    for (int64_t launch = 0; launch < launches_; ++launch) RETURN_IF_FAILED(plan_.launch());
+    for (int64_t launch = 0; launch < launches_; ++launch) RETURN_IF_FAILED(plan_.launch_for_timing());
     return CUDA_CALL(cuEventRecord, stop_.get(), stream_);
   }
 

@@ -46,11 +46,45 @@ cublasStatus_t gemm(const char* function, cublasHandle_t handle, cublasOperation
   });
 }
 
+struct GroupedOperand {
+  const void* const* pointers;
+  cudaDataType type;
+  const int* leading;
+};
+
+// All groups have the first one's alpha and beta.
+cublasStatus_t grouped_gemm(const char* function, cublasHandle_t handle, const cublasOperation_t* transa,
+                            const cublasOperation_t* transb, const int* m, const int* n, const int* k,
+                            const void* alpha, const void* beta, const std::array<GroupedOperand, 3>& abc,
+                            int count, const int* sizes, cublasComputeType_t compute) {
+  return cublas_call([&] {
+    Registry<cublasContext>::get(handle, "NOT_INITIALIZED");
+    REQUIRE(INVALID_VALUE, count > 0);
+    const Element scale_type =
+        require_types(compute, element_of(abc[0].type), element_of(abc[1].type), element_of(abc[2].type));
+    std::vector<Matmul> groups;
+    for (int group = 0, first = 0; group < count; first += sizes[group++]) {
+      const auto operand = [&](const GroupedOperand& given, int rows, int columns, cublasOperation_t op) {
+        return Matmul::Operand{column_major(element_of(given.type), rows, columns, given.leading[group], op),
+                               given.pointers + first, 0, true};
+      };
+      const Matmul::Operand c = operand(abc[2], m[group], n[group], CUBLAS_OP_N);
+      groups.push_back({operand(abc[0], m[group], k[group], transa[group]),
+                        operand(abc[1], k[group], n[group], transb[group]), c, c, sizes[group]});
+    }
+    run_groups(groups,
+               {.call = grouped_call(groups, function),
+                .stream = handle->stream,
+                .microseconds = count * groups[0].microseconds()},
+               alpha, beta, scale_type);
+  });
+}
+
 // Before version 11 this argument was a cudaDataType.
 cublasComputeType_t compute_type_of(cublasComputeType_t given) {
   if (cublas_version().major >= 11) return given;
   constexpr std::array by_data_type = {CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F, CUBLAS_COMPUTE_16F};
-  return given < by_data_type.size() ? by_data_type.at(given) : CUBLAS_COMPUTE_32I;  // refused
+  return given < by_data_type.size() ? by_data_type.at(given) : CUBLAS_COMPUTE_32I_PEDANTIC;  // refused
 }
 
 }  // namespace
@@ -116,4 +150,42 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
   return gemm(__func__, handle, transa, transb, m, n, k, alpha, beta,
               {{{A, Atype, lda, strideA}, {B, Btype, ldb, strideB}, {C, Ctype, ldc, strideC}}},
               {compute_type_of(computeType), batchCount, false, algo});
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): Real is a type.
+#define GROUPED_GEMM(name, Real, type, compute)                                                              \
+  cublasStatus_t name(cublasHandle_t handle, const cublasOperation_t transa_array[],                         \
+                      const cublasOperation_t transb_array[], const int m_array[], const int n_array[],      \
+                      const int k_array[], const Real alpha_array[], const Real* const Aarray[],             \
+                      const int lda_array[], const Real* const Barray[], const int ldb_array[],              \
+                      const Real beta_array[], Real* const Carray[], const int ldc_array[], int group_count, \
+                      const int group_size[]) {                                                              \
+    const auto untyped = [](const Real* const* pointers) {                                                   \
+      return reinterpret_cast<const void* const*>(pointers);                                                 \
+    };                                                                                                       \
+    return grouped_gemm(__func__, handle, transa_array, transb_array, m_array, n_array, k_array,             \
+                        alpha_array, beta_array,                                                             \
+                        {{{untyped(Aarray), type, lda_array},                                                \
+                          {untyped(Barray), type, ldb_array},                                                \
+                          {untyped(Carray), type, ldc_array}}},                                              \
+                        group_count, group_size, compute);                                                   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+GROUPED_GEMM(cublasSgemmGroupedBatched, float, CUDA_R_32F, CUBLAS_COMPUTE_32F)
+GROUPED_GEMM(cublasDgemmGroupedBatched, double, CUDA_R_64F, CUBLAS_COMPUTE_64F)
+
+cublasStatus_t cublasGemmGroupedBatchedEx(cublasHandle_t handle, const cublasOperation_t transa_array[],
+                                          const cublasOperation_t transb_array[], const int m_array[],
+                                          const int n_array[], const int k_array[], const void* alpha_array,
+                                          const void* const Aarray[], cudaDataType_t Atype,
+                                          const int lda_array[], const void* const Barray[],
+                                          cudaDataType_t Btype, const int ldb_array[], const void* beta_array,
+                                          void* const Carray[], cudaDataType_t Ctype, const int ldc_array[],
+                                          int group_count, const int group_size[],
+                                          cublasComputeType_t computeType) {
+  return grouped_gemm(__func__, handle, transa_array, transb_array, m_array, n_array, k_array, alpha_array,
+                      beta_array,
+                      {{{Aarray, Atype, lda_array}, {Barray, Btype, ldb_array}, {Carray, Ctype, ldc_array}}},
+                      group_count, group_size, computeType);
 }

@@ -65,20 +65,32 @@ Element element_of(cudaDataType type) {
   if (type == CUDA_R_32F) return Element::f32;
   if (type == CUDA_R_64F) return Element::f64;
   if (type == CUDA_R_16F) return Element::f16;
+  if (type == CUDA_R_8I) return Element::i8;
+  if (type == CUDA_R_32I) return Element::i32;
+  if (type == CUDA_R_8F_E4M3) return Element::e4m3;
+  if (type == CUDA_R_8F_E5M2) return Element::e5m2;
+  if (type == CUDA_R_4F_E2M1) return Element::e2m1;
   REQUIRE(NOT_SUPPORTED, type == CUDA_R_16BF && cublas_version().major >= 11);
   return Element::bf16;
 }
 
 Element require_types(cublasComputeType_t compute, Element a, Element b, Element c) {
+  if (is_narrow(a)) {
+    REQUIRE(NOT_SUPPORTED, compute == CUBLAS_COMPUTE_32F && is_narrow(b) && (a != Element::e5m2 || b != a));
+    return Element::f32;
+  }
   REQUIRE(NOT_SUPPORTED, a == b);
   switch (compute) {
+    case CUBLAS_COMPUTE_32I:
+      REQUIRE(NOT_SUPPORTED, a == Element::i8 && (c == a || c == Element::i32));
+      return c == a ? Element::f32 : c;
     case CUBLAS_COMPUTE_16F:
     case CUBLAS_COMPUTE_16F_PEDANTIC: REQUIRE(NOT_SUPPORTED, a == Element::f16 && c == a); return a;
     case CUBLAS_COMPUTE_64F:
     case CUBLAS_COMPUTE_64F_PEDANTIC: REQUIRE(NOT_SUPPORTED, a == Element::f64 && c == a); return a;
     case CUBLAS_COMPUTE_32F:
     case CUBLAS_COMPUTE_32F_PEDANTIC:
-      REQUIRE(NOT_SUPPORTED, a != Element::f64 && (c == a || c == Element::f32));
+      REQUIRE(NOT_SUPPORTED, a != Element::f64 && c != Element::i8 && (c == a || c == Element::f32));
       break;
     case CUBLAS_COMPUTE_32F_FAST_16F:
     case CUBLAS_COMPUTE_32F_FAST_16BF:

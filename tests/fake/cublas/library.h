@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "fake/cublas/fusion.h"
 #include "fake/model/installation.h"
 #include "fake/model/work.h"
 
@@ -29,6 +30,9 @@ cublasStatus_t cublas_call(const char* function, const std::function<void()>& bo
 cublasStatus_t cublas_call(const std::function<void()>& body);
 
 Element element_of(cudaDataType type);
+inline bool is_narrow(Element type) {
+  return type == Element::e4m3 || type == Element::e5m2 || type == Element::e2m1;
+}
 
 // Refuses a combination of types that cuBLAS lacks, and returns the type of alpha and beta.
 Element require_types(cublasComputeType_t compute, Element a, Element b, Element c);
@@ -37,7 +41,7 @@ bool rounds_to_tf32(cublasComputeType_t compute, Element type);
 // op(X) of a column-major matrix, as `rows` by `columns`.
 Array column_major(Element type, int64_t rows, int64_t columns, int64_t leading, cublasOperation_t op);
 
-// d = alpha a b + beta c + bias, for each item of a batch.
+// d = alpha a b + beta c, with its fusion, for each item of a batch.
 struct Matmul {
   struct Operand {
     Array matrix;
@@ -52,8 +56,7 @@ struct Matmul {
   Operand d;
   int64_t batch = 1;
   bool tf32 = false;
-  const void* bias = nullptr;  // one for each row of d
-  Element bias_type = Element::f32;
+  Fusion fusion;
 
   // The sizes are named as in a scenario, whose matrices are row-major.
   Call call(const char* function, std::string algorithm = {}) const;
@@ -62,5 +65,13 @@ struct Matmul {
   // `work` brings the call, its time and its workspace.
   void run(Work work, const void* alpha, const void* beta, Element scale_type) const;
 };
+
+void* item_of(const Matmul::Operand& operand, int64_t item);
+
+Call grouped_call(const std::vector<Matmul>& groups, const char* function, std::string algorithm = {});
+
+// Runs several products as one call. Faults strike the last that has an output.
+void run_groups(const std::vector<Matmul>& groups, Work work, const void* alpha, const void* beta,
+                Element scale_type);
 
 }  // namespace gpurepro::fake

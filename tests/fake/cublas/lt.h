@@ -16,6 +16,7 @@ struct LtLayout {
   int32_t order = CUBLASLT_ORDER_COL;
   int32_t batch = 1;
   int64_t stride = 0;
+  const int32_t* group_sizes[3] = {};  // rows, columns and leading dimensions, if `batch` counts groups
 };
 
 struct LtOperation {
@@ -23,14 +24,15 @@ struct LtOperation {
   Element scale_type = Element::f32;
   cublasOperation_t transpose_a = CUBLAS_OP_N;
   cublasOperation_t transpose_b = CUBLAS_OP_N;
-  cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
-  const void* bias = nullptr;
+  int8_t fast_accumulation = 0;
+  Fusion fusion;
 };
 
 struct LtPreference {
   uint64_t workspace_bytes = 0;
   uint32_t reductions = CUBLASLT_REDUCTION_SCHEME_MASK;
   uint32_t alignments[4] = {256, 256, 256, 256};
+  int64_t group_averages[3] = {};
 };
 
 template <class Object>

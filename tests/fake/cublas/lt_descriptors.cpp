@@ -26,6 +26,22 @@ cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* matLayout, cud
   });
 }
 
+// The header has it from 13.2 on.
+extern "C" cublasStatus_t cublasLtGroupedMatrixLayoutCreate(cublasLtMatrixLayout_t* matLayout,
+                                                            cudaDataType type, int groupCount,
+                                                            const void* rows_array, const void* cols_array,
+                                                            const void* ld_array) {
+  return cublas_call(__func__, [&] {
+    REQUIRE(INVALID_VALUE,
+            groupCount > 0 && rows_array != nullptr && cols_array != nullptr && ld_array != nullptr);
+    hand_out(matLayout, LtLayout{.type = element_of(type),
+                                 .batch = groupCount,
+                                 .group_sizes = {static_cast<const int32_t*>(rows_array),
+                                                 static_cast<const int32_t*>(cols_array),
+                                                 static_cast<const int32_t*>(ld_array)}});
+  });
+}
+
 cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t matLayout) {
   return destroy_lt_object<LtLayout>(__func__, matLayout);
 }
@@ -62,11 +78,27 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmulDesc,
                                               size_t sizeInBytes) {
   return cublas_call(__func__, [&] {
     auto& operation = lt_object<LtOperation>(matmulDesc);
+    Fusion& fusion = operation.fusion;
     switch (attr) {
       case CUBLASLT_MATMUL_DESC_TRANSA: assign(operation.transpose_a, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_TRANSB: assign(operation.transpose_b, buf, sizeInBytes); break;
-      case CUBLASLT_MATMUL_DESC_EPILOGUE: assign(operation.epilogue, buf, sizeInBytes); break;
-      case CUBLASLT_MATMUL_DESC_BIAS_POINTER: assign(operation.bias, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_FAST_ACCUM: assign(operation.fast_accumulation, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_EPILOGUE: assign(fusion.epilogue, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_BIAS_POINTER: assign(fusion.bias, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE: assign(fusion.bias_type, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE: assign(fusion.bias_stride, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER: assign(fusion.aux, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE: assign(fusion.aux_type, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD: assign(fusion.aux_leading, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE: assign(fusion.aux_stride, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_A_SCALE_POINTER: assign(fusion.a.data, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_B_SCALE_POINTER: assign(fusion.b.data, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_C_SCALE_POINTER: assign(fusion.c.data, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_D_SCALE_POINTER: assign(fusion.d.data, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_D_OUT_SCALE_POINTER: assign(fusion.d_out.data, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_A_SCALE_MODE: assign(fusion.a.mode, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_B_SCALE_MODE: assign(fusion.b.mode, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE: assign(fusion.d_out.mode, buf, sizeInBytes); break;
       default: throw Refusal{"INVALID_VALUE", "no such attribute"};
     }
   });
@@ -89,6 +121,8 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t p
       assign(preference.workspace_bytes, buf, sizeInBytes);
     } else if (attr == CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK) {
       assign(preference.reductions, buf, sizeInBytes);
+    } else if (const int average = static_cast<int>(attr) - 13; average >= 0 && average < 3) {
+      assign(preference.group_averages[average], buf, sizeInBytes);
     } else {
       REQUIRE(INVALID_VALUE, attr >= CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES &&
                                  attr <= CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES);

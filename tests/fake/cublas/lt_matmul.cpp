@@ -28,7 +28,7 @@ struct LtFamily {
   double slowness;
   int64_t alignment;
 };
-constexpr std::array<LtFamily, 3> lt_families = {{{0, 1.9, 1}, {6, 1.4, 16}, {21, 1.25, 16}}};
+constexpr std::array<LtFamily, 4> lt_families = {{{0, 1.9, 1}, {6, 1.4, 16}, {21, 1.25, 16}, {66, 1.1, 16}}};
 
 // The leading attributes of each configuration that the heuristics know: id, tile, splits, reduction.
 constexpr std::array<std::array<uint32_t, 10>, 5> heuristic_configs = {{
@@ -52,7 +52,7 @@ const LtFamily& family_of(uint32_t id) {
 }
 
 LtAlgorithm configured(const std::array<uint32_t, 10>& config, cublasComputeType_t compute, Element type) {
-  const bool narrow = element_bytes(type) == 2 || rounds_to_tf32(compute, type);
+  const bool narrow = element_bytes(type) <= 2 || rounds_to_tf32(compute, type);
   return {config, narrow && config[CUBLASLT_ALGO_CONFIG_ID] != 0 ? 1U : 0U};
 }
 
@@ -61,23 +61,43 @@ void require_lt_handle(cublasLtHandle_t handle) {
           handle != nullptr && reinterpret_cast<cublasContext*>(handle)->mark == cublasContext::live_mark);
 }
 
-Matmul::Operand lt_operand(cublasLtMatrixLayout_t descriptor, cublasOperation_t op) {
-  const auto& layout = lt_object<LtLayout>(descriptor);
+bool is_grouped(cublasLtMatrixLayout_t descriptor) {
+  return lt_object<LtLayout>(descriptor).group_sizes[0] != nullptr;
+}
+
+Matmul::Operand lt_operand(cublasLtMatrixLayout_t descriptor, cublasOperation_t op, int group) {
+  LtLayout layout = lt_object<LtLayout>(descriptor);
+  if (is_grouped(descriptor)) {
+    for (const int32_t* sizes : layout.group_sizes)
+      REQUIRE(INVALID_VALUE, find_gpu()->holds(sizes, 4L * layout.batch));
+    layout.rows = layout.group_sizes[0][group];
+    layout.columns = layout.group_sizes[1][group];
+    layout.leading = layout.group_sizes[2][group];
+  }
   REQUIRE(NOT_SUPPORTED, layout.order == CUBLASLT_ORDER_COL || layout.order == CUBLASLT_ORDER_ROW);
   const bool turned = op != CUBLAS_OP_N;
   return {.matrix = column_major(layout.type, turned ? layout.columns : layout.rows,
                                  turned ? layout.rows : layout.columns, layout.leading,
                                  turned == (layout.order == CUBLASLT_ORDER_ROW) ? CUBLAS_OP_N : CUBLAS_OP_T),
-          .stride = layout.stride};
+          .stride = layout.stride,
+          .is_table = is_grouped(descriptor)};
+}
+
+// Only a C apart from D may have a leading dimension of 0.
+Matmul::Operand lt_addend(cublasLtMatrixLayout_t descriptor, int group) {
+  const auto& layout = lt_object<LtLayout>(descriptor);
+  if (layout.leading != 0 || is_grouped(descriptor)) return lt_operand(descriptor, CUBLAS_OP_N, group);
+  const Sizes strides = layout.order == CUBLASLT_ORDER_ROW ? Sizes{0, 1} : Sizes{1, 0};
+  return {.matrix = {layout.type, {layout.rows, layout.columns}, strides}, .stride = layout.stride};
 }
 
 Matmul lt_product(cublasLtHandle_t handle, cublasLtMatmulDesc_t descriptor,
-                  const std::array<cublasLtMatrixLayout_t, 4>& layouts) {
+                  const std::array<cublasLtMatrixLayout_t, 4>& layouts, int group = 0) {
   require_lt_handle(handle);
   const auto& operation = lt_object<LtOperation>(descriptor);
-  Matmul product{lt_operand(layouts[0], operation.transpose_a), lt_operand(layouts[1], operation.transpose_b),
-                 lt_operand(layouts[2], CUBLAS_OP_N), lt_operand(layouts[3], CUBLAS_OP_N),
-                 lt_object<LtLayout>(layouts[3]).batch};
+  Matmul product{lt_operand(layouts[0], operation.transpose_a, group),
+                 lt_operand(layouts[1], operation.transpose_b, group), lt_addend(layouts[2], group),
+                 lt_operand(layouts[3], CUBLAS_OP_N, group), lt_object<LtLayout>(layouts[3]).batch};
   const Array& a = product.a.matrix;
   const Array& b = product.b.matrix;
   const Array& d = product.d.matrix;
@@ -85,9 +105,14 @@ Matmul lt_product(cublasLtHandle_t handle, cublasLtMatmulDesc_t descriptor,
   REQUIRE(INVALID_VALUE,
           a.dims[1] == b.dims[0] && d.dims == Sizes{a.dims[0], b.dims[1]} && product.c.matrix.dims == d.dims);
   REQUIRE(NOT_SUPPORTED, require_types(operation.compute, a.type, b.type, d.type) == operation.scale_type);
-  REQUIRE(NOT_SUPPORTED, operation.epilogue == CUBLASLT_EPILOGUE_DEFAULT ||
-                             (operation.epilogue == CUBLASLT_EPILOGUE_BIAS && d.strides[0] == 1));
-  product.bias_type = d.type;
+  REQUIRE(NOT_SUPPORTED,
+          is_narrow(d.type) ? element_bytes(product.c.matrix.type) == 2 : product.c.matrix.type == d.type);
+  product.fusion = operation.fusion;
+  require_fusion(product);
+  if (product.d.is_table) {
+    REQUIRE(NOT_SUPPORTED, find_gpu()->compute_capability() >= 90 && element_bytes(a.type) <= 2);
+    product.batch = 1;
+  }
   return product;
 }
 
@@ -159,8 +184,9 @@ cublasStatus_t cublasLtMatmulAlgoInit(cublasLtHandle_t lightHandle, cublasComput
   return cublas_call(__func__, [&] {
     require_lt_handle(lightHandle);
     REQUIRE(INVALID_VALUE, algo != nullptr);
-    REQUIRE(NOT_SUPPORTED, Ctype == Dtype && require_types(computeType, element_of(Atype), element_of(Btype),
-                                                           element_of(Dtype)) == element_of(scaleType));
+    REQUIRE(NOT_SUPPORTED, (Ctype == Dtype || is_narrow(element_of(Dtype))) &&
+                               require_types(computeType, element_of(Atype), element_of(Btype),
+                                             element_of(Dtype)) == element_of(scaleType));
     *algo = std::bit_cast<cublasLtMatmulAlgo_t>(
         configured({family_of(algoId).id, 0, 1}, computeType, element_of(Atype)));
   });
@@ -245,27 +271,30 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t
     const LtAlgorithm algorithm =
         algo != nullptr ? algorithm_in(algo)
                         : configured(heuristic_configs.back(), operation.compute, product.a.matrix.type);
-    const LtOffer offer = lt_offer(product, algorithm, address(A) | address(B) | address(D));
+    const LtOffer offer =
+        lt_offer(product, algorithm, product.d.is_table ? 256 : address(A) | address(B) | address(D));
     REQUIRE(NOT_SUPPORTED, offer.supported);
     REQUIRE(INVALID_VALUE, workspaceSizeInBytes >= offer.workspace_bytes && address(workspace) % 256 == 0);
     REQUIRE(INVALID_VALUE, find_gpu()->has_stream(stream));
-    product.a.data = A;
-    product.b.data = B;
-    product.c.data = C;
-    product.d.data = D;
-    product.tf32 =
-        algorithm.uses_tensor_cores != 0 && rounds_to_tf32(operation.compute, product.a.matrix.type);
-    if (operation.epilogue == CUBLASLT_EPILOGUE_BIAS) {
-      REQUIRE(INVALID_VALUE, operation.bias != nullptr);
-      product.bias = operation.bias;
+    std::vector<Matmul> groups;
+    for (int group = 0; group < (product.d.is_table ? lt_object<LtLayout>(Ddesc).batch : 1); ++group) {
+      Matmul& one =
+          groups.emplace_back(lt_product(lightHandle, computeDesc, {Adesc, Bdesc, Cdesc, Ddesc}, group));
+      for (const auto& [operand, data] : {std::pair(&one.a, A), {&one.b, B}, {&one.c, C}, {&one.d, D}})
+        operand->data = static_cast<const void* const*>(data) + group;
+      one.tf32 = algorithm.uses_tensor_cores != 0 && rounds_to_tf32(operation.compute, one.a.matrix.type);
     }
+    product = groups.front();
+    const std::string number = std::to_string(algorithm.id());
     const double slowness =
         family_of(algorithm.id()).slowness / (1 + (std::log2(std::max(1U, algorithm.splits())) / 8));
-    product.run({.call = product.call(function, std::to_string(algorithm.id())),
-                 .stream = stream,
-                 .workspace = {workspace, static_cast<int64_t>(offer.workspace_bytes)},
-                 .microseconds = slowness * product.microseconds(),
-                 .deterministic = algorithm.reduction() != CUBLASLT_REDUCTION_SCHEME_INPLACE},
-                alpha, beta, operation.scale_type);
+    run_groups(
+        groups,
+        {.call = product.d.is_table ? grouped_call(groups, function, number) : product.call(function, number),
+         .stream = stream,
+         .workspace = {workspace, static_cast<int64_t>(offer.workspace_bytes)},
+         .microseconds = slowness * product.microseconds() * static_cast<double>(groups.size()),
+         .deterministic = algorithm.reduction() != CUBLASLT_REDUCTION_SCHEME_INPLACE},
+        alpha, beta, operation.scale_type);
   });
 }

@@ -81,6 +81,11 @@ CUresult cuMemcpyDtoD(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteC
                     ByteCount, CUstream{});
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream) {
+  return copy_bytes(__func__, {dstDevice, srcDevice}, host_pointer(dstDevice), host_pointer(srcDevice),
+                    ByteCount, hStream);
+}
+
 CUresult cuMemsetD8(CUdeviceptr dstDevice, unsigned char uc, size_t N) {
   return set_bytes(__func__, dstDevice, uc, N, nullptr);
 }

@@ -81,7 +81,7 @@ TEST(ApiLog, CublasOwnCallsOfCublasLtCountOnlyWithoutItsOwnLog) {
   const api_log::ApiLog alone = read_api_text(inner);
   ASSERT_EQ(alone.ops.size(), 1U);
   EXPECT_EQ(alone.ops[0].problem, Problem(Gemm{.m = 6, .n = 8, .k = 4}));
-  EXPECT_EQ(alone.ops[0].call.algorithm, "algo21");
+  EXPECT_EQ(alone.ops[0].call.algorithm, "algo21{tile=11}");
 
   const std::string outer =
       "I! cuBLAS (v13.1) function cublasStatus_t cublasGetProperty(libraryPropertyType, int*) called:\n";
@@ -126,8 +126,8 @@ TEST(ApiLog, CublasLtIsReadInEitherOrder) {
                             "rows=3 cols=4 ld=3", " transa=OP_T epilogue=EPILOGUE_BIAS") +
                     lt_line("cublasLtMatmul", "rows=3 cols=5 ld=5 order=ORDER_ROW", "rows=5 cols=4 ld=5",
                             "rows=3 cols=4 ld=4 order=ORDER_ROW batchCount=2", ""));
-  EXPECT_THAT(counted_ops(log), ElementsAre("1 algo21 gemm bf16 [4,5] x [5,3]t + bias",
-                                            "1 algo21 gemm bf16 [2,3,5] x [2,5,4]t"));
+  EXPECT_THAT(counted_ops(log), ElementsAre("1 algo21{tile=11} gemm bf16 [4,5] x [5,3]t + bias",
+                                            "1 algo21{tile=11} gemm bf16 [2,3,5] x [2,5,4]t"));
   EXPECT_EQ(log.calls, 2);
 }
 

@@ -1,5 +1,10 @@
+#include "ops/gemm/fused_cases.h"
 #include "ops/gemm/problem.h"
 #include "report/export/built_program.h"
+#include "report/export/python_script.h"
+#include "support/inline_op.h"
+#include "support/real_stacks.h"
+#include "text/bad_input.h"
 
 namespace gpurepro::testing {
 namespace {
@@ -25,6 +30,43 @@ TEST(GemmExport, ChecksEveryCase) {
   const FakeSettings rare{.plants = {{.fault = Fault::wrong_element, .call = "cublasGemmEx", .nth = 3}}};
   EXPECT_EQ(program.run(rare, "2").exit_code, 0);
   EXPECT_EQ(program.run(rare, "3").exit_code, 1);
+}
+
+TEST(GemmExport, ChecksEveryFusedCaseAndSaysWhenACardLacksOne) {
+  for (auto [settings, ops] : fused_cases_by_card()) {
+    const BuiltProgram program({.name = "fused", .ops = ops});
+    REQUIRE_BUILT(program);
+    EXPECT_THAT(program.run(settings, "2"), EndsAs(0, "\nPASS\n"));
+    EXPECT_THAT(program.run({.cublas = "13.3.0", .compute_capability = 80}), EndsAs(3, "NOT TESTED"));
+    for (const char* call : {"gemm", "scale_A", "scale_B", "scale_D"}) {
+      settings.plants = {{Fault::wrong_element, call}};
+      EXPECT_THAT(program.run(settings), EndsAs(1, "FAULT: wrong result")) << call;
+    }
+  }
+}
+
+TEST(GemmExport, PyTorchRunsWhatItHasACallForAndTheRestIsRefused) {
+  const auto product = [](const std::string& more) {
+    return inline_op("kind='gemm', m=32, n=16, k=64, transpose_b=true, " + more);
+  };
+  const Scenario scenario{
+      .ops = {product("dtype='e4m3', bias=true"), product("dtype='e5m2', b_type='e4m3', out_type='f32'"),
+              product("dtype='e4m3', a_scaling='row'"), product("dtype='i8'"),
+              product("batch=3, stride_b=0, alpha=2.0, beta=-1.0"),
+              product("beta=1.0, out_of_place=true, ldc=0"), product("bias=true, epilogue='gelu'"),
+              inline_op("kind='grouped_gemm', dtype='bf16', m=[16, 0, 8], n=16, k=32, transpose_b=true"),
+              inline_op("kind='grouped_gemm', dtype='bf16', m=16, n=16, k=[8, 0, 24], transpose_a=true")}};
+  EXPECT_THROW(python_script(scenario, Framework::tensorflow), BadInput);
+  EXPECT_THAT([&] { python_script({.ops = {product("epilogue='dgelu'")}}, Framework::pytorch); },
+              ::testing::ThrowsMessage<BadInput>(HasSubstr("no call that gives cuBLAS this epilogue")));
+
+  const std::filesystem::path prefix = cache_folder() / "pytorch";
+  if (!std::filesystem::exists(prefix / "version"))
+    GTEST_SKIP() << "not installed; run scripts/install-frameworks";
+  const Finished run = Process({prefix / "bin/python", "-", "--device", "cpu"}, {{"OMP_NUM_THREADS", "1"}},
+                               python_script(scenario, Framework::pytorch))
+                           .wait();
+  EXPECT_THAT(run, EndsAs(0, "\nPASS\n"));
 }
 
 TEST(GemmExport, AWideLeadingDimensionDoesNotThinTheSample) {
