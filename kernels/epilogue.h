@@ -22,8 +22,8 @@ struct ActivatedProduct {
   int64_t ld_aux = 0;  // in values or bits
   double scale = 1;
 
-  HOST_DEVICE double value(const Cell& at) const {
-    const double x = product.value(at);
+  // `x` is the product's own value there.
+  HOST_DEVICE double value(const Cell& at, double x) const {
     const int64_t place = (((at.item * product.m) + at.row) * ld_aux) + at.column;
     switch (activation) {
       case Activation::relu: return scale * fmax(x, 0.0);
@@ -55,80 +55,104 @@ struct EpilogueOutput {
     return magnitude > 0 ? exp2(ceil(log2(magnitude / largest))) : 0;
   }
 
-  // That of the cell's block; 0 if it is in doubt.
-  HOST_DEVICE double block_scale(Cell at) const {
+  // The values of the product that one element of this output depends on: along a row, or down a column.
+  struct Run {
+    Cell first;
+    int64_t count = 1;
+    int64_t own = 0;  // the result's own place in it
+  };
+
+  struct Summary {
+    double own = 0;
+    double next = 0;
+    double sum = 0;
     double magnitude = 0;
-    const int64_t first = at.column / block * block;
-    for (at.column = first; at.column < lesser(first + block, activated.product.n); ++at.column)
-      magnitude = fmax(magnitude, fabs(activated.value(at)));
-    const double scale = scale_for(magnitude * (1 - doubt));
-    return scale == scale_for(magnitude * (1 + doubt)) ? scale : 0;
-  }
+    int positives = 0;  // a bit for each of the first eight
+    bool has_zero = false;
+  };
 
-  HOST_DEVICE double fp4_pair(Cell at, double scale) const {
-    double pair = 0;
-    for (int half = 0; half < 2; ++half, ++at.column) {
-      const double value = activated.value(at) / scale;
-      const int code = fp4_code(value - (largest * doubt));
-      if (code != fp4_code(value + (largest * doubt))) return unspecified;
-      pair += code << (4 * half);
+  HOST_DEVICE bool is_aux() const { return which == Which::gelu_input || which == Which::relu_mask; }
+
+  // Empty for padding, and for a gap.
+  HOST_DEVICE Run run_of(int64_t index) const {
+    const MatrixProduct& product = activated.product;
+    if (which == Which::column_sums) return {{index / product.n, 0, index % product.n}, product.m};
+    if (is_aux()) {
+      const int64_t width = which == Which::relu_mask ? 8 : 1;
+      const int64_t line = index * width / activated.ld_aux;
+      const int64_t column = index * width % activated.ld_aux;
+      return {{line / product.m, line % product.m, column}, column + width > product.n ? 0 : width};
     }
-    return pair;
+    Cell at = product.cell(type == Element::e2m1 ? 2 * index : index);
+    if (which == Which::block_scales) {
+      const ScaleLayout::Block place = scale_layout.block(index);
+      at = {0, place.outer, place.inner * block};
+    }
+    if (!product.holds(at)) return {at, 0};
+    if (block == 0) return {at};
+    const int64_t first = at.column / block * block;
+    return {{at.item, at.row, first}, lesser(block, product.n - first), at.column - first};
   }
 
-  HOST_DEVICE double result(int64_t index) const {
-    const Cell at = activated.product.cell(type == Element::e2m1 ? 2 * index : index);
-    if (!activated.product.holds(at)) return activated.product.gap(index);
-    const double scale = block > 0 ? block_scale(at) : 1;
-    if (scale == 0) return unspecified;
-    if (type == Element::e2m1) return fp4_pair(at, scale);
-    const double value =
-        fmin(fmax(activated.value(at) / scale, -largest - (type == Element::i8 ? 1 : 0)), largest);
+  // The product's code is long, so it stands here alone.
+  HOST_DEVICE Summary summary_of(const Run& run) const {
+    Summary found;
+    Cell at = run.first;
+    ROLLED
+    for (int64_t i = 0; i < run.count; ++i) {
+      const double x = activated.product.value(at);
+      const double value = is_aux() ? x : activated.value(at, x);
+      if (i == run.own) found.own = value;
+      if (i == run.own + 1) found.next = value;
+      if (i < 8 && value > 0) found.positives += 1 << i;
+      found.sum += value;
+      found.magnitude = fmax(found.magnitude, fabs(value));
+      found.has_zero |= value == 0;
+      at.row += which == Which::column_sums ? 1 : 0;
+      at.column += which == Which::column_sums ? 0 : 1;
+    }
+    return found;
+  }
+
+  // Negative if it is in doubt.
+  HOST_DEVICE int sure_fp4_code(double value) const {
+    const int code = fp4_code(value - (largest * doubt));
+    return code == fp4_code(value + (largest * doubt)) ? code : -1;
+  }
+
+  HOST_DEVICE double stored(const Summary& found) const {
+    const double scale = block > 0 ? scale_for(found.magnitude * (1 - doubt)) : 1;
+    if (block > 0 && (scale == 0 || scale != scale_for(found.magnitude * (1 + doubt)))) return unspecified;
+    if (which == Which::block_scales) return type == Element::e2m1 ? scale : e8m0_of_one + rint(log2(scale));
+    if (type == Element::e2m1) {
+      const int low = sure_fp4_code(found.own / scale);
+      const int high = sure_fp4_code(found.next / scale);
+      return low < 0 || high < 0 ? unspecified : low + (16 * high);
+    }
+    const double value = fmin(fmax(found.own / scale, -largest - (type == Element::i8 ? 1 : 0)), largest);
     return rounds ? rounded(type, value) : value;
   }
 
-  HOST_DEVICE double stored_scale(int64_t index) const {
-    const ScaleLayout::Block place = scale_layout.block(index);
-    const double scale = place.exists ? block_scale({0, place.outer, place.inner * block}) : 0;
-    if (scale == 0) return unspecified;
-    return type == Element::e2m1 ? scale : e8m0_of_one + rint(log2(scale));
-  }
-
-  // The manual does not say which bit a zero gets, nor what becomes of the padding.
-  HOST_DEVICE double aux(int64_t index) const {
-    const int width = which == Which::relu_mask ? 8 : 1;
-    const int64_t line = index * width / activated.ld_aux;
-    Cell at{line / activated.product.m, line % activated.product.m, index * width % activated.ld_aux};
-    if (at.column + width > activated.product.n) return unspecified;
-    int mask = 0;
-    for (int bit = 0; bit < width; ++bit, ++at.column) {
-      const double value = activated.product.value(at);
-      if (which == Which::gelu_input) return value;
-      if (value == 0) return unspecified;
-      mask += value > 0 ? 1 << bit : 0;
-    }
-    return mask;
-  }
-
-  HOST_DEVICE double bias_gradient(int64_t index) const {
+  HOST_DEVICE double sum_of_factor(int64_t index) const {
     const MatrixProduct& product = activated.product;
-    const int64_t length = which == Which::a_sums ? product.m : product.n;
-    const int64_t item = index / length;
-    const int64_t line = index % length;
+    const bool of_a = which == Which::a_sums;
+    const int64_t length = of_a ? product.m : product.n;
     double sum = 0;
-    if (which == Which::column_sums) {
-      for (int64_t row = 0; row < product.m; ++row) sum += activated.value({item, row, line});
-      return sum;
-    }
+    ROLLED
     for (int64_t i = 0; i < product.k; ++i)
-      sum += which == Which::a_sums ? product.a.at(item, line, i) : product.b.at(item, i, line);
+      sum += of_a ? product.a.at(index / length, index % length, i)
+                  : product.b.at(index / length, i, index % length);
     return sum;
   }
 
+  // The manual does not say what becomes of padding, nor which bit of ReLU's mask a zero gets.
   HOST_DEVICE double operator()(int64_t index) const {
-    if (which == Which::result) return result(index);
-    if (which == Which::block_scales) return stored_scale(index);
-    return which == Which::gelu_input || which == Which::relu_mask ? aux(index) : bias_gradient(index);
+    if (which == Which::a_sums || which == Which::b_sums) return sum_of_factor(index);
+    const Run run = run_of(index);
+    if (run.count == 0) return which == Which::result ? activated.product.gap(index) : unspecified;
+    const Summary found = summary_of(run);
+    if (which == Which::relu_mask) return found.has_zero ? unspecified : found.positives;
+    return which == Which::column_sums || which == Which::gelu_input ? found.sum : stored(found);
   }
 };
 

@@ -76,6 +76,7 @@ struct MatrixProduct {
     double total = 0;
     double scale = 0;
     int64_t block_end = 0;
+    ROLLED
     for (int64_t i = part.number; i < terms; i += part.of) {
       if (i >= block_end) {
         scale = a_scales.at(at.row, i) * b_scales.at(at.column, i);

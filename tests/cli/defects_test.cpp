@@ -104,7 +104,7 @@ TEST(DefectsInCommands, TriageWritesTheErrataFileForTheOneEngineAtFault) {
 }
 
 TEST(DefectsInCommands, ListShowsTheDefectsOrTheSuiteAndEveryScenarioPassesCheck) {
-  const FakeStack fake;
+  const FakeStack fake({.cublas = "13.3.0"});
   EXPECT_THAT(fake.gpurepro({"list", "defects"}).out, HasSubstr("gpurepro run cublas-hopper-division"));
   const Json defects = fake.gpurepro({"list", "defects", "--json"}).json()["defects"];
   const auto with_scenario =

@@ -224,8 +224,9 @@ std::vector<Reader> tensorflow_readers() {
       convolution_in("DNN Backward Data function launch failure", Pass::backward_data),
       {"Op inputs:", read_op_inputs, near},
       {{"cuDNN launch failure", R"(: input shape \(\[DIMS\]\))"}, read_batch_norm, near},
-      {{"Blas", R"((\w*gem[mv]\w*?) launch failed :(?:a\.shape=[(\[]DIMS[)\]], b\.shape=[(\[]DIMS[)\]],)?)"
-                R"(m=(\d+), n=(\d+), k=(\d+)(?:, batch_size=(\d+))?)"},
+      {{"Blas",
+        R"((\w{0,8}gem[mv]\w*?) launch failed :(?:a\.shape=[(\[]DIMS[)\]], b\.shape=[(\[]DIMS[)\]],)?)"
+        R"(m=(\d+), n=(\d+), k=(\d+)(?:, batch_size=(\d+))?)"},
        read_gemm,
        near},
       {{"Blas GEMV launch failed:", R"(m=(\d+), n=(\d+))"}, read_old_gemv, near},

@@ -91,13 +91,19 @@ class GemmCheck {
   double unit() const { return std::min({lowest_bit(alpha_), lowest_bit(beta_), gemm_.bias ? 1 : HUGE_VAL}); }
   bool is_exact() const { return std::max(std::abs(alpha_), std::abs(beta_)) <= 16 * unit(); }
 
+  // By how much an output may exceed one sum. A bias's gradient adds up those of a whole column.
+  double growth() const {
+    const int64_t rows = epilogue_.reads_aux && epilogue_.bias_gradient ? gemm_.m : 1;
+    return std::max(std::abs(alpha_), 1.0) * std::sqrt(static_cast<double>(std::max<int64_t>(rows, 1)));
+  }
+
   // A split sum may be rounded to the output's type on the way. FP8 is summed in about 14 bits on Ada and
   // Hopper.
   double largest_sum() const {
     double largest = types_.out == DataType::i8 ? 127 : largest_exact_integer(types_.c);
     if (is_narrow_float(types_.a)) largest = std::min(largest, 0x1p11);
     if (is_exact()) largest /= std::max(std::abs(alpha_) / unit(), 1.0);
-    if (types_.c == DataType::f16) largest = std::min(largest, 0x1p15 / std::max(std::abs(alpha_), 1.0));
+    if (types_.c == DataType::f16) largest = std::min(largest, 0x1p15 / growth());
     if (has_block_scales()) largest /= 2;
     // GELU differs from ReLU only near zero.
     return epilogue_.gelu && !epilogue_.reads_aux ? std::min(largest, 24.0) : largest;
@@ -110,6 +116,7 @@ class GemmCheck {
       if (types_.out == DataType::i8)
         pattern.kind = kernels::Pattern::Kind::integers;  // others would saturate it
       if (pattern.kind == kernels::Pattern::Kind::reals && types_.a == DataType::i8) pattern.scale = 127;
+      if (reals_ && types_.c == DataType::f16 && growth() > 8) pattern.scale *= std::sqrt(8 / growth());
       if (types_.a != DataType::e2m1) continue;
       factor.use = Operand::Use::derived;
       pattern.type = kernels::Element::f32;
@@ -170,11 +177,11 @@ class GemmCheck {
     set_tolerances(result, gemm_.d_scale.value_or(1));
     if (epilogue_.gelu) allow_for_gelu(result);
     result.has_gaps = has_gaps() && !starts_as_c();
-    // Its reference is then what is stored, so that no error is rounding.
-    if (result.type == DataType::e2m1 || (rounds_result() && is_fp8(result.type)))
+    // Their references are what is stored, so no error is rounding.
+    if (result.type == DataType::e2m1 || (rounds_result() && is_narrow_float(types_.a)))
       result.precision = DataType::f32;
     if (has_output_scales(gemm_, types_.a)) {
-      result.terms *= output_block() + 1;
+      result.terms *= output_block();
       result.least_scale = result.pattern.scale = 1;
     }
     // Sizes sent as logged may define no product, and the formula would then read outside its operands.

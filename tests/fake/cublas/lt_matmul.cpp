@@ -133,8 +133,10 @@ LtOffer lt_offer(const Matmul& product, const LtAlgorithm& algorithm, int64_t al
   for (const Matmul::Operand* operand : {&product.a, &product.b, &product.d})
     alignment |= std::ranges::max(operand->matrix.strides) * element_bytes(operand->matrix.type);
   const bool split = algorithm.splits() > 1;
+  const bool sums_in_bytes =
+      algorithm.reduction() == CUBLASLT_REDUCTION_SCHEME_INPLACE && element_bytes(product.d.matrix.type) == 1;
   LtOffer offer{algorithm,
-                alignment % family_of(algorithm.id()).alignment == 0 &&
+                !sums_in_bytes && alignment % family_of(algorithm.id()).alignment == 0 &&
                     algorithm.config[CUBLASLT_ALGO_CONFIG_TILE_ID] != CUBLASLT_MATMUL_TILE_UNDEFINED &&
                     !planted.amount(Fault::algorithm_gone) &&
                     split == (algorithm.reduction() != CUBLASLT_REDUCTION_SCHEME_NONE),

@@ -156,7 +156,7 @@ TEST(FusedGemm, ShrinksInStepsThatTheTypeAllowsAndKeepsOnlyTheOptionThatMatters)
 TEST(FusedGemm, RandomDrawsHaveEveryFormAndPassInGraphsToo) {
   std::string all;
   for (int64_t index = 0; index < 2000; ++index) all += describe(random_problem(1, index, {}));
-  for (const char* form : {"grouped_gemm", "e2m1", "i8", "row scales", "dgelu_bgrad", " + C"})
+  for (const char* form : {"grouped_gemm", "e2m1", "i8", "row scales", "bgrad", " + C"})
     EXPECT_THAT(all, HasSubstr(form));
 
   const FakeStack fake({.cublas = "13.3.0", .graphs = true});
