@@ -72,7 +72,10 @@ void add_epilogue_data(const Gemm& gemm, const GemmTypes& types, Json& data) {
   const bool of_a = gemm.epilogue == Gemm::Epilogue::bgrad_a;
   const bool has_aux = parts.writes_aux || parts.reads_aux;
   const char* term = of_a ? "a_at(item, i, j)" : "b_at(item, j, i)";
-  if (parts.reads_aux) term = "result(item, j, i)";
+  // The manual does not say how a scale or alpha bears on these sums.
+  if (gemm.alpha != 1 || std::max(scaling_of_a(gemm), scaling_of_b(gemm)) != Gemm::Scaling::none)
+    term = "NAN";
+  if (parts.reads_aux) term = gemm.d_scale ? "NAN" : "result(item, j, i)";
   data["epilogue"] = {{"relu", parts.relu},
                       {"gelu", parts.gelu},
                       {"aux", has_aux},

@@ -83,8 +83,9 @@ class GemmCheck {
   bool has_block_scales() const { return scaling_of_a(gemm_) > Gemm::Scaling::tensor; }
   bool starts_as_c() const { return !gemm_.out_of_place && gemm_.beta != 0; }
   bool has_unknown_gradient() const {
-    return epilogue_.bias_gradient &&
-           (epilogue_.reads_aux ? gemm_.d_scale.has_value() : alpha_ != 1 || has_block_scales());
+    const bool is_scaled =
+        gemm_.alpha != 1 || std::max(scaling_of_a(gemm_), scaling_of_b(gemm_)) != Gemm::Scaling::none;
+    return epilogue_.bias_gradient && (epilogue_.reads_aux ? gemm_.d_scale.has_value() : is_scaled);
   }
 
   // On integers, every term of a result is a multiple of this.

@@ -28,8 +28,8 @@ TEST(RandomProblem, IsValidAndCoversKindsTypesAndEdges) {
     types.insert(op.dtype);
     channels.insert(size_named(op.problem, "in_channels").value_or(1));
   }
-  EXPECT_EQ(kinds.size(), 6U);
-  EXPECT_EQ(types.size(), 4U);
+  EXPECT_EQ(kinds.size(), 7U);
+  EXPECT_EQ(types.size(), 8U);
   EXPECT_THAT(channels, ::testing::IsSupersetOf({1, 7, 8, 9, 31, 32, 33}));
 }
 

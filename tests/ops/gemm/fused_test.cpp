@@ -105,6 +105,7 @@ TEST(FusedGemm, WhatTheCardOrTheReleaseLacksIsSkippedWithTheReason) {
   EXPECT_THAT(reason({}, small_fp8 + ", transpose_a=true"), HasSubstr("transpose_b alone"));
   EXPECT_THAT(reason({.cublas = "12.1.3"}, group), HasSubstr("needs cuBLAS 12.5"));
   EXPECT_THAT(reason({}, group + ", blas_api='lt'"), HasSubstr("needs cuBLAS 13.2"));
+  EXPECT_EQ(reason({}, small_fp8 + ", alpha=0.5, epilogue='bgrad_b'"), "unverified");
   // What the manual promises is the library's to answer for.
   EXPECT_EQ(reason({.plants = {{Fault::algorithm_gone}}}, small_fp8), "declined");
 

@@ -110,7 +110,8 @@ TEST(GemmReference, EqualsPyTorchOnStoredFP8AndFP4WithTiledScales) {
   }
   const std::string script = R"(
 import json, sys, torch, unittest.mock
-sys.modules["torch.testing._internal.common_utils"] = unittest.mock.MagicMock()  # it needs a test framework
+# This module needs a test framework.
+sys.modules["torch.testing._internal.common_utils"] = unittest.mock.MagicMock()
 from torch.testing._internal.common_quantized import _floatx_unpacked_to_f32, to_blocked
 for scaling, given in json.load(sys.stdin).items():
     a, b, sa, sb, c = (torch.tensor(given[name]) for name in ("a", "b", "a scale", "b scale", "c"))
