@@ -47,8 +47,8 @@ StackHealth probe_stack(const FoundStack& found, RunnerOptions options) {
 }
 
 // Only the operations whose library is there, so that a missing one does not read as a fault.
-Scenario checkup_scenario(const Stack& stack, const Gpu& gpu) {
-  Scenario scenario = sized_for_card(built_in_scenario("checkup"), gpu);
+Scenario checkup_scenario(const Scenario& written, const Stack& stack, const Gpu& gpu) {
+  Scenario scenario = sized_for_card(written, gpu);
   scenario.invocation = scenario.name;
   std::erase_if(scenario.ops,
                 [&](const Op& op) { return !(libraries_for({op}).cudnn ? stack.cudnn : stack.cublas); });
@@ -99,10 +99,12 @@ GpuHealth try_gpu(const Gpu& gpu, const Scenario& scenario, Runner runner, uint6
 
 std::vector<GpuHealth> try_gpus(const Survey& survey, Runner surveyor, const DoctorOptions& options) {
   if (survey.state != DriverState::ready) return {};
+  const Scenario checkup = built_in_scenario("checkup");
   std::vector<std::future<GpuHealth>> trials;
   const auto start = [&](const Gpu& gpu, Runner runner) {
-    trials.push_back(std::async(std::launch::async, try_gpu, gpu, checkup_scenario(options.runner.stack, gpu),
-                                std::move(runner), options.seed));
+    trials.push_back(std::async(std::launch::async, try_gpu, gpu,
+                                checkup_scenario(checkup, options.runner.stack, gpu), std::move(runner),
+                                options.seed));
   };
   // The surveyor's worker has already paid for cuInit.
   start(survey.gpus.at(options.runner.device), std::move(surveyor));
