@@ -31,6 +31,17 @@ void take_environment(const Environment& environment, GpuRecord& record) {
   if (environment.cublas) record.setup.cublas = environment.cublas->version;
 }
 
+// What a machine's own record and each of its GPUs' start from.
+template <class Result>
+GpuRecord machine_record(const char* command, const Result& result, bool complete) {
+  return {.host = result.host,
+          .command = command,
+          .driver_state = result.driver_state,
+          .gpu_count = result.gpu_count,
+          .expected_gpus = result.expected_gpus,
+          .complete = complete};
+}
+
 // The faults of a whole machine, which belong to none of its GPUs.
 void observe_machine(GpuRecord& record, const std::string& reason) {
   const std::optional<int64_t> expected_gpus = record.expected_gpus;
@@ -218,12 +229,7 @@ std::vector<GpuRecord> with_machine(GpuRecord machine, std::vector<GpuRecord> gp
 }  // namespace
 
 std::vector<GpuRecord> gpu_records_of(const RunResult& result) {
-  GpuRecord machine{.host = result.host,
-                    .command = "run",
-                    .driver_state = result.driver_state,
-                    .gpu_count = result.gpu_count,
-                    .expected_gpus = result.expected_gpus,
-                    .complete = result.complete};
+  GpuRecord machine = machine_record("run", result, result.complete);
   if (const auto& driver = result.gpus.front().environment.driver)
     machine.setup.driver = driver->version.value_or("");
   const std::string reason = result.not_run.value_or("nothing was verified");
@@ -243,11 +249,7 @@ std::vector<GpuRecord> gpu_records_of(const RunResult& result) {
 }
 
 std::vector<GpuRecord> gpu_records_of(const Health& health) {
-  GpuRecord machine{.host = health.host,
-                    .command = "doctor",
-                    .driver_state = health.driver_state,
-                    .gpu_count = health.gpu_count,
-                    .expected_gpus = health.expected_gpus};
+  GpuRecord machine = machine_record("doctor", health, true);
   if (health.driver) machine.setup.driver = health.driver->version.value_or("");
   std::vector<GpuRecord> gpus;
   for (const GpuHealth& gpu : health.gpus) {
@@ -275,12 +277,7 @@ std::vector<GpuRecord> gpu_records_of(const Health& health) {
 }
 
 std::vector<GpuRecord> gpu_records_of(const StressResult& result) {
-  GpuRecord machine{.host = result.host,
-                    .command = "stress",
-                    .driver_state = result.driver_state,
-                    .gpu_count = result.gpu_count,
-                    .expected_gpus = result.expected_gpus,
-                    .complete = result.complete};
+  GpuRecord machine = machine_record("stress", result, result.complete);
   std::vector<GpuRecord> gpus;
   for (const GpuStress& gpu : result.gpus) {
     GpuRecord& record = gpus.emplace_back(machine);
