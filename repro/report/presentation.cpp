@@ -155,7 +155,10 @@ Presentation present(const std::vector<Triage>& triages, bool many, bool keep_na
     }
     return std::vector{logs};
   };
+  Standing standing = Standing::well;
+  for (const Triage& triage : triages) standing = std::max(standing, standing_of(triage));
   return {.command = "triage",
+          .standing = standing,
           .report = [&triages, report] { return report(triages); },
           .json = json,
           .tests = tests,
@@ -163,10 +166,9 @@ Presentation present(const std::vector<Triage>& triages, bool many, bool keep_na
 }
 
 Presentation present(const CaptureResult& result) {
-  Presentation made = presented("capture", result, capture_report, Standing::well);
+  Presentation made = presented("capture", result, capture_report, standing_of(result));
   made.tests = [&result] {
-    const bool passed = !result.died && !result.write_error && !result.scenarios.empty();
-    JunitCase test = report_as_test("result", capture_report(result), passed);
+    JunitCase test = report_as_test("result", capture_report(result), standing_of(result) == Standing::well);
     if (result.died || result.write_error) test.message = result.write_error.value_or("The program failed");
     return std::vector<JunitSuite>{{"capture", {test}}};
   };

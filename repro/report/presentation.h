@@ -33,7 +33,7 @@ constexpr auto names(ResultForm) {
 // A form is made only when it is asked for, so the result must outlive this.
 struct Presentation {
   std::string command;
-  Standing standing = Standing::well;  // of this machine; a report of someone's job is always well
+  Standing standing = Standing::well;
   std::function<Report()> report;
   std::function<std::string()> json;
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "results/capture_result.h"
 #include "results/comparison.h"
 #include "results/fleet.h"
 #include "results/health.h"
 #include "results/minimize_result.h"
 #include "results/stress_result.h"
+#include "results/triage_result.h"
 
 namespace gpurepro::inline results {
 namespace {
@@ -47,5 +49,12 @@ Standing standing_of(const Fleet& fleet) {
 Standing standing_of(const MinimizeResult& result) {
   return standing_from(result.failure || result.machine_fault, result.complete && !result.not_run);
 }
+
+Standing standing_of(const CaptureResult& result) {
+  const bool cut_short = !result.stopped && result.exit_status.value_or(0) != 0;
+  return standing_from(result.died, !cut_short && !result.write_error && !result.scenarios.empty());
+}
+
+Standing standing_of(const Triage& triage) { return standing_from(false, !triage.replay.interrupted); }
 
 }  // namespace gpurepro::inline results

@@ -4,12 +4,14 @@
 
 namespace gpurepro::inline results {
 
+struct CaptureResult;
 struct Comparison;
 struct Fleet;
 struct Health;
 struct MinimizeResult;
 struct RunResult;
 struct StressResult;
+struct Triage;
 
 // In rising order of severity, so that of several results is their maximum.
 enum class Standing { well, untested, fault };
@@ -26,5 +28,9 @@ Standing standing_of(const Health& health);
 Standing standing_of(const Comparison& comparison);
 Standing standing_of(const Fleet& fleet);
 Standing standing_of(const MinimizeResult& result);
+Standing standing_of(const CaptureResult& result);
+
+// Whatever the verdict, which is about the log's job and not about this machine.
+Standing standing_of(const Triage& triage);
 
 }  // namespace gpurepro::inline results

@@ -47,7 +47,9 @@ TEST_P(EveryResult, ComesInEachFormAndTheyAgreeOnASoundAFaultyAndAnAbsentGpu) {
     EXPECT_EQ(folder.read("r.json"), run.out);
     EXPECT_THAT(folder.read("r.html"), StartsWith("<!DOCTYPE html>"));
     EXPECT_THAT(folder.read("r.md"), StartsWith("## "));
-    EXPECT_EQ(run_line("report r.json", machine).exit_code, run.exit_code);
+    // `capture` exits as its program does, but a result with no call in it is not well.
+    EXPECT_EQ(run_line("report r.json", machine).exit_code,
+              contains(GetParam(), "capture") ? 3 : run.exit_code);
 
     pugi::xml_document junit;
     ASSERT_TRUE(junit.load_string(folder.read("r.xml").c_str()));
