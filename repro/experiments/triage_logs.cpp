@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "attempt/interrupt.h"
 #include "diagnosis/defects/errata.h"
 #include "diagnosis/replay/which_gpu.h"
 #include "diagnosis/replay_steps.h"
@@ -72,6 +73,7 @@ std::vector<Triage> triage_logs(const std::vector<NamedLog>& named_logs, const T
   const size_t first = leading_triage(triages);
   Triage& leader = triages[first];
   try_failure(leader, named_logs[first].facts.setting, options);
+  if (interrupted()) leader.replay.interrupted = true;  // also in the framework's rung, or while planning
   add_replay_steps(leader, !options.folder.empty());
   if (const auto errata = errata_for(leader.replay, leader.verdict))
     lead_with({errata_step(*errata, options.folder)}, leader.verdict);
