@@ -243,14 +243,14 @@ std::vector<std::string> batch_answer(const BatchSweep& sweep) {
                  : "The library accepts every call at that size, but not all have been run and verified."};
   }
   if (sweep.limited_by) {
-    lines.push_back(fmt::format("The tensors alone would allow {}. In the way is {}.",
+    lines.push_back(fmt::format("The tensors alone would allow {}. The limit comes from {}.",
                                 with_commas(sweep.arithmetic_bound), *sweep.limited_by));
   }
   if (sweep.preferred && sweep.preferred->batch < sweep.largest_batch) {
-    lines.push_back(fmt::format(
-        "That batch makes do with algorithms that the library ranks lower. At {} every call gets its "
-        "first choice, with {} of workspace.",
-        with_commas(sweep.preferred->batch), format_bytes(sweep.preferred->workspace_bytes)));
+    lines.push_back(
+        fmt::format("That batch needs algorithms that the library ranks lower. At {} every call gets its "
+                    "first choice, with {} of workspace.",
+                    with_commas(sweep.preferred->batch), format_bytes(sweep.preferred->workspace_bytes)));
   }
   return lines;
 }

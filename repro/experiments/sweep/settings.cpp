@@ -25,11 +25,15 @@ struct SettingRow {
 constexpr std::array setting_rows = {
     // tensorflow/core/kernels/conv_ops.cc
     SettingRow{Limits::cudnn_workspace, Framework::tensorflow, "TF_CUDNN_WORKSPACE_LIMIT_IN_MB={MiB}", ""},
-    // aten/src/ATen/native/cudnn/Conv_v8.cpp; the cap was tried with PyTorch 2.11 on an H200.
-    SettingRow{Limits::cudnn_workspace, Framework::pytorch, "torch.backends.cudnn.benchmark = True",
-               "picks the fastest that fits in free memory, so leave {MiB} MiB beyond what `gpurepro sweep "
-               "memory` says the libraries need. PyTorch has no cap to "
-               "rely on: `CUDNN_CONV_WSCAP_DBG={MiB}` is meant as one, but did not cap PyTorch 2.11"},
+    // aten/src/ATen/native/cudnn/Conv_v8.cpp reads no limit. It takes the workspace from the pool, and passes
+    // over an engine whose workspace the pool refuses, so a cap on the pool is what bounds it.
+    SettingRow{
+        Limits::cudnn_workspace, Framework::pytorch,
+        "torch.cuda.set_per_process_memory_fraction(min(1.0, "
+        "(torch.cuda.max_memory_reserved() + {MiB} * 2**20) / torch.cuda.mem_get_info()[1]))",
+        "PyTorch has no limit for workspace alone, but skips an engine that does not fit its pool. Call "
+        "this after two steps on your largest input with `torch.backends.cudnn.enabled = False`, which "
+        "measure the job without workspace; then set `enabled` and `benchmark` to True"},
     // GetWorkspaceLimit in TensorFlow's matmul kernels
     SettingRow{Limits::cublas_workspace, Framework::tensorflow,
                "TF_USE_CUBLASLT=1 TF_CUBLAS_WORKSPACE_LIMIT_IN_MB={MiB}", ""},

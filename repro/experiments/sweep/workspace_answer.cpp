@@ -61,14 +61,14 @@ class Wording {
     const auto next = fastest_within(curve, chosen.workspace_bytes - 1);
     if (!next) return "";
     const auto step = [&](const FrontierPoint& point) {
-      return fmt::format("with {}, {} {} slower", workspace_text(point.workspace_bytes),
-                         point.configuration ? name(point) + " is" : "they are",
-                         margin_text(point.time_us / chosen.time_us));
+      return fmt::format("{} {} slower with {}", point.configuration ? name(point) + " is" : "the total is",
+                         margin_text(point.time_us / chosen.time_us), workspace_text(point.workspace_bytes));
     };
     // A total has hundreds of small steps, of which the next says nothing.
     const auto middle = chosen.configuration ? next : fastest_within(curve, chosen.workspace_bytes / 4);
     const bool two_steps = middle && middle->workspace_bytes != curve.front().workspace_bytes;
-    return "Against that: " + (two_steps ? step(*middle) + "; " : "") + step(curve.front()) + ".";
+    return "Less workspace costs time: " + (two_steps ? step(*middle) + ", and " : "") + step(curve.front()) +
+           ".";
   }
 
   // Empty unless `faster` is worth a word.

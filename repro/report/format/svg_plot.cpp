@@ -28,7 +28,7 @@ class LabelLayout {
 
   void reserve(Box box) { taken_.push_back(box); }
 
-  Html place(double x, double y, const std::string& text) {
+  Html place(double x, double y, const std::string& text, bool may_overlap = false) {
     // The reader's font is unknown, so the text is fitted to a width that we choose.
     const double width = 6.6 * static_cast<double>(display_width(text));
     constexpr double height = 14;
@@ -37,7 +37,7 @@ class LabelLayout {
       for (const double left : {x + gap, x - gap - width, x - width / 2}) {
         const Box box{left, y - rise, left + width, y - rise + height};
         const auto hit = [&](const Box& other) { return box.overlaps(other); };
-        if (!bounds_.holds(box) || std::ranges::any_of(taken_, hit)) continue;
+        if (!bounds_.holds(box) || (!may_overlap && std::ranges::any_of(taken_, hit))) continue;
         reserve(box);
         return html(
             R"(<text class="label" x="{:.1f}" y="{:.1f}" textLength="{:.1f}" lengthAdjust="spacingAndGlyphs">{}</text>)",
@@ -79,7 +79,11 @@ class Drawing {
     for (const Series& series : plot_.series) {
       Html labels;
       for (const PlotPoint& point : series.points) {
-        if (!point.label.empty()) labels += labels_.place(x(point.x), y(point.y), point.label);
+        if (point.label.empty()) continue;
+        Html label = labels_.place(x(point.x), y(point.y), point.label);
+        if (label.empty() && series.shape == Series::Shape::circled)
+          label = labels_.place(x(point.x), y(point.y), point.label, true);
+        labels += label;
       }
       shapes += in_colour(series, labels);
     }
@@ -131,6 +135,8 @@ class Drawing {
   Html dots(const Series& series) {
     constexpr size_t most_dots_on_a_curve = 40;
     const bool ring = series.shape == Series::Shape::rings;
+    const bool circled = series.shape == Series::Shape::circled;
+    const char* style = circled ? "circled" : "dot";
     const bool crowded =
         !ring && series.shape != Series::Shape::dots && series.points.size() > most_dots_on_a_curve;
     Html shapes;
@@ -140,9 +146,9 @@ class Drawing {
       const double cy = y(point.y);
       if (!ring) labels_.reserve({cx - 3, cy - 3, cx + 3, cy + 3});
       const std::string& tooltip = point.tooltip.empty() ? point.label : point.tooltip;
-      shapes +=
-          html(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="4" pointer-events="all">{}</circle>)",
-               ring ? "ring" : "dot", cx, cy, tooltip.empty() ? Html() : html("<title>{}</title>", tooltip));
+      shapes += html(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{}" pointer-events="all">{}</circle>)",
+                     ring ? "ring" : style, cx, cy, circled ? 8 : 4,
+                     tooltip.empty() ? Html() : html("<title>{}</title>", tooltip));
     }
     return shapes;
   }

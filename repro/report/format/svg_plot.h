@@ -19,7 +19,8 @@ struct PlotPoint {
 struct Series {
   enum class Shape {
     dots,
-    rings,  // points of less weight
+    rings,    // points of less weight
+    circled,  // a point of another series that the reader must find; its label is never left out
     line,
     steps,  // each y holds until the next x, and the last one to the right edge
   };

@@ -27,6 +27,14 @@ PlotPoint point_at(int64_t workspace_bytes, double time_us, const std::string& n
           fmt::format("{}: {}, {}", name, format_microseconds(time_us), format_bytes(workspace_bytes))};
 }
 
+// As the first series, so that its label has the first choice of place.
+void circle_recommended(Plot& plot, PlotPoint point) {
+  point.label.insert(0, "recommended: ");
+  plot.series.insert(
+      plot.series.begin(),
+      {.name = "recommended", .shape = Series::Shape::circled, .colour = "3", .points = {std::move(point)}});
+}
+
 // `op` is null for totals.
 Plot frontier_plot(const std::vector<Frontier>& frontiers, const OpSweep* op, std::optional<int64_t> limit) {
   Plot plot{.x = {op != nullptr ? "workspace" : "workspace limit", Axis::Unit::bytes, true},
@@ -37,9 +45,9 @@ Plot frontier_plot(const std::vector<Frontier>& frontiers, const OpSweep* op, st
     for (const FrontierPoint& point : frontier.points) {
       const Configuration* each =
           op != nullptr && point.configuration ? &op->configurations.at(*point.configuration) : nullptr;
-      series.points.push_back(point_at(point.workspace_bytes, point.time_us,
-                                       each != nullptr ? each->label() : series.name,
-                                       each != nullptr && each->deep.empty() != frontier.deep));
+      series.points.push_back(point_at(
+          point.workspace_bytes, point.time_us, each != nullptr ? each->label() : series.name,
+          each != nullptr && each->deep.empty() != frontier.deep && point.configuration != op->recommended));
     }
     plot.series.push_back(std::move(series));
   }
@@ -60,12 +68,25 @@ Html op_plot(const OpSweep& op, std::optional<int64_t> limit) {
     }
     plot.series.push_back(std::move(rings));
   }
+  if (const Configuration* chosen = ranked_at(op, op.recommended))
+    circle_recommended(plot,
+                       point_at(*chosen->workspace_bytes, chosen->timing->median_us, chosen->label(), true));
   return svg_plot(plot);
 }
 
-// One table for all classes, so that their columns line up.
-Section frontiers_section(const OpSweep& op, bool deep) {
+// One table for all classes, so that their columns line up. It also has all that the answer names, which a
+// faster configuration that the job cannot reach may keep off the frontier.
+Section frontiers_section(const OpSweep& op, bool deep, const std::vector<std::string>& answer) {
   std::vector<size_t> indices;
+  for (size_t index = 0; index < op.configurations.size(); ++index) {
+    const Configuration& each = op.configurations[index];
+    const auto names_it = [&](const std::string& sentence) {
+      return contains(sentence, "`" + each.label() + "`");
+    };
+    if (each.is_ranked() && each.deep.empty() != deep &&
+        (op.recommended == index || op.best == index || std::ranges::any_of(answer, names_it)))
+      indices.push_back(index);
+  }
   for (const Frontier& frontier : op.frontiers) {
     if (frontier.deep != deep) continue;
     for (const FrontierPoint& point : frontier.points) {
@@ -73,8 +94,12 @@ Section frontiers_section(const OpSweep& op, bool deep) {
       if (op.configurations.at(index).deep.empty() != deep) indices.push_back(index);
     }
   }
-  return {deep ? "Found by --deep; no framework picks these by itself"
-               : "What more workspace buys, among the library's own offers",
+  std::ranges::sort(indices, {}, [&](size_t index) {
+    const Configuration& each = op.configurations[index];
+    return std::tuple(each.numerical_class, each.workspace_bytes, index);
+  });
+  indices.erase(std::ranges::unique(indices).begin(), indices.end());
+  return {deep ? "Found by --deep; no framework picks these by itself" : "What more workspace buys",
           {configuration_table(op, indices)}};
 }
 
@@ -106,22 +131,26 @@ std::string op_title(const OpSweep& op) {
                      describe(op.op));
 }
 
-Blocks op_sweep_blocks(const OpSweep& op, std::optional<int64_t> limit, bool in_full) {
+Blocks op_sweep_blocks(const OpSweep& op, const WorkspaceSweep& sweep, bool in_full) {
   Labelled replay;
   if (op.recommended) replay.add("replay", code_phrase(op.configurations.at(*op.recommended).replay));
-  return Blocks{Figure{op_plot(op, limit)}, frontiers_section(op, false), frontiers_section(op, true),
-                replay} +
+  return Blocks{Figure{op_plot(op, sweep.limit_bytes)}, frontiers_section(op, false, sweep.answer),
+                frontiers_section(op, true, sweep.answer), replay} +
          (in_full ? every_configuration(op) : Blocks());
 }
 
 Blocks many_ops_blocks(const WorkspaceSweep& sweep) {
   Plot totals = frontier_plot(sweep.totals, nullptr, sweep.limit_bytes);
   totals.caption = "Every call, weighed by its count, with the fastest configuration that fits the limit.";
+  if (const auto& chosen = sweep.recommended) {
+    const int64_t limit = sweep.limit_bytes.value_or(chosen->workspace_bytes);
+    circle_recommended(totals, point_at(limit, chosen->time_us, format_bytes(limit), true));
+  }
   // A whole suite's configurations would make a page of many megabytes; the CSV has them.
   const bool in_full = sweep.ops.size() <= 64;
   Folded each_op{"Each operation's frontiers"};
   for (const OpSweep& op : sweep.ops)
-    each_op.body.emplace_back(Folded{op_title(op), op_sweep_blocks(op, sweep.limit_bytes, in_full)});
+    each_op.body.emplace_back(Folded{op_title(op), op_sweep_blocks(op, sweep, in_full)});
   return {Section{"Total time under one limit, by the least precise class allowed",
                   {Figure{svg_plot(totals)}, totals_table(sweep)}},
           Section{"The operations that lose most to the limit", {ops_table(sweep)}}, std::move(each_op)};
@@ -158,7 +187,7 @@ Blocks sweep_evidence(const WorkspaceSweep& sweep) {
   if (sweep.ops.empty()) return {};
   if (sweep.ops.size() > 1) return many_ops_blocks(sweep) + tally_blocks(sweep);
   const OpSweep& op = sweep.ops.front();
-  return Blocks{Section{op_title(op), op_sweep_blocks(op, sweep.limit_bytes, true)}} + tally_blocks(sweep);
+  return Blocks{Section{op_title(op), op_sweep_blocks(op, sweep, true)}} + tally_blocks(sweep);
 }
 
 }  // namespace gpurepro::inline report

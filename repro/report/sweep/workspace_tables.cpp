@@ -11,9 +11,7 @@
 namespace gpurepro::inline report {
 namespace {
 
-const Configuration* ranked_at(const OpSweep& op, std::optional<size_t> index) {
-  return index && op.configurations.at(*index).is_ranked() ? &op.configurations[*index] : nullptr;
-}
+Phrase recommended_mark(bool is_recommended) { return {is_recommended ? "recommended" : "", Tone::good}; }
 
 double time_lost_us(const OpSweep& op) {
   const Configuration* chosen = ranked_at(op, op.recommended);
@@ -62,10 +60,14 @@ CsvRow configuration_row(const WorkspaceSweep& sweep, const OpSweep& op, size_t 
 
 }  // namespace
 
+const Configuration* ranked_at(const OpSweep& op, std::optional<size_t> index) {
+  return index && op.configurations.at(*index).is_ranked() ? &op.configurations[*index] : nullptr;
+}
+
 Table configuration_table(const OpSweep& op, const std::vector<size_t>& indices) {
-  Table made{
-      {"class", "workspace", "time", "noise", "runs", "TFLOP/s", "error", "same bits", "configuration"},
-      "lrrrrrrll"};
+  Table made{{"class", "configuration", "", "workspace", "time", "noise", "runs", "TFLOP/s", "error",
+              "deterministic"},
+             "lllrrrrrrl"};
   std::string last_class;
   for (const size_t index : indices) {
     const Configuration* each = ranked_at(op, index);
@@ -73,20 +75,24 @@ Table configuration_table(const OpSweep& op, const std::vector<size_t>& indices)
     const Timing& timing = *each->timing;
     const auto& precision = each->precision;
     const std::string its_class = frontier_title({each->numerical_class, !each->deep.empty()}, false);
-    made.rows.push_back({its_class == std::exchange(last_class, its_class) ? "" : its_class,
-                         format_bytes(*each->workspace_bytes),
+    made.rows.push_back({its_class == std::exchange(last_class, its_class) ? "" : its_class, each->label(),
+                         recommended_mark(op.recommended == index), format_bytes(*each->workspace_bytes),
                          (timing.cut_short ? "~" : "") + format_microseconds(timing.median_us),
                          timing.cut_short ? "-" : fmt::format("{:.1f}%", 100 * timing.noise),
                          std::to_string(timing.count),
                          each->tflops ? fmt::format("{:.3g}", *each->tflops) : "-",
                          precision ? fmt::format("{:.1e}", precision->relative_error) : "-",
-                         precision && precision->deterministic ? "yes" : "no", each->label()});
+                         precision && precision->deterministic ? "yes" : "no"});
   }
   return made;
 }
 
 Table totals_table(const WorkspaceSweep& sweep) {
-  Table made{{"limit"}, "r"};
+  // The answer is about the scenario's own interface and math, and each class's total about all.
+  const Curve as_written = total_curve(sweep.ops, &Configuration::as_written);
+  std::optional<int64_t> chosen = sweep.limit_bytes;
+  if (!chosen && sweep.recommended) chosen = sweep.recommended->workspace_bytes;
+  Table made{{"limit", "", "scenario as written"}, "rlr"};
   std::set<int64_t> limits = {0};
   int64_t most = 0;
   for (const Frontier& total : sweep.totals) {
@@ -96,13 +102,17 @@ Table totals_table(const WorkspaceSweep& sweep) {
   }
   for (int64_t limit = MiB; limit < std::min(most, 1024 * GiB); limit *= 4) limits.insert(limit);
   limits.insert(most);
-  if (sweep.limit_bytes) limits.insert(*sweep.limit_bytes);
+  if (chosen) limits.insert(*chosen);
+  if (sweep.best) limits.insert(sweep.best->workspace_bytes);
   for (const int64_t limit : sweep.totals.empty() ? std::set<int64_t>() : limits) {
-    auto& row = made.rows.emplace_back(1, format_bytes(limit));
-    for (const Frontier& total : sweep.totals) {
-      const auto point = fastest_within(total.points, limit);
-      row.push_back(point ? format_microseconds(point->time_us) : "-");
-    }
+    const auto time_on = [&](const Curve& curve) {
+      const auto point = fastest_within(curve, limit);
+      return point ? format_microseconds(point->time_us) : "-";
+    };
+    Table::Row row = {format_bytes(limit), recommended_mark(sweep.recommended && chosen == limit),
+                      time_on(as_written)};
+    for (const Frontier& total : sweep.totals) row.emplace_back(time_on(total.points));
+    made.rows.push_back(std::move(row));
   }
   return made;
 }

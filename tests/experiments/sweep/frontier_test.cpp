@@ -7,6 +7,7 @@
 #include "experiments/sweep/deep_search.h"
 #include "experiments/sweep/workspace_answer.h"
 #include "ops/convolution/problem.h"
+#include "report/presentation.h"
 
 namespace gpurepro {
 namespace {
@@ -58,7 +59,45 @@ TEST(Frontier, WithNoLimitTheSettingIsRoundedUpSoThatTheBestFits) {
   conclude(sweep, {});
   EXPECT_THAT(sweep.settings,
               Contains(Field(&FrameworkSetting::setting, "TF_CUDNN_WORKSPACE_LIMIT_IN_MB=302")));
-  EXPECT_THAT(sweep.settings, Contains(Field(&FrameworkSetting::remark, HasSubstr("did not cap"))));
+}
+
+TEST(Frontier, PyTorchGetsACapOnItsPoolThatHasRoomForTheWorkspace) {
+  WorkspaceSweep sweep = gan_layer_sweep(100 * MiB);
+  conclude(sweep, {.framework = Framework::pytorch});
+  EXPECT_THAT(
+      sweep.settings,
+      ElementsAre(Field(&FrameworkSetting::setting,
+                        AllOf(HasSubstr("set_per_process_memory_fraction("), HasSubstr("+ 100 * 2**20")))));
+}
+
+// A faster configuration of the other interface keeps each of the job's own off the frontier.
+WorkspaceSweep outdone_sweep(size_t ops) {
+  WorkspaceSweep sweep = gan_layer_sweep(100 * MiB);
+  Configuration rival = measured_as("eng0", 0, 500);
+  rival.api = "graph";
+  rival.as_written = false;
+  sweep.ops[0].configurations.push_back(rival);
+  sweep.ops.resize(ops, OpSweep(sweep.ops[0]));
+  sweep.complete = true;
+  conclude(sweep, {});
+  return sweep;
+}
+
+TEST(Frontier, AllThatTheAnswerNamesIsInTheTableAndTheChoiceIsMarkedThereAndInThePlot) {
+  const WorkspaceSweep sweep = outdone_sweep(1);
+  EXPECT_THAT(
+      render(present(sweep), ResultForm::markdown),
+      AllOf(HasSubstr("| legacy 1 | recommended | 76.50 MiB | 577 µs |"), HasSubstr("| legacy 3 |  |"),
+            HasSubstr("| legacy 0 |  |"), HasSubstr("| graph eng0 |  |")));
+  EXPECT_THAT(render(present(sweep), ResultForm::html), HasSubstr(">recommended: legacy 1</text>"));
+}
+
+TEST(Frontier, TheTotalThatTheAnswerGivesIsInTheTableAndThePlot) {
+  const WorkspaceSweep sweep = outdone_sweep(2);
+  EXPECT_THAT(sweep.answer.front(), HasSubstr("1.15 ms"));
+  EXPECT_THAT(render(present(sweep), ResultForm::markdown),
+              HasSubstr("| 100.00 MiB | recommended | 1.15 ms |"));
+  EXPECT_THAT(render(present(sweep), ResultForm::html), HasSubstr(">recommended: 100.00 MiB</text>"));
 }
 
 TEST(Frontier, ALimitBelowEverythingGivesNoSetting) {
