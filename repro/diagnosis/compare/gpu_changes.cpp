@@ -188,8 +188,8 @@ void warn_of_timings(const PairedRuns& runs, Comparison& result) {
   const auto warn = [&](int64_t count, std::string_view what) {
     if (count > 0) result.warnings.push_back(fmt::format("{}: {}.", what, counted(count, "operation")));
   };
-  warn(untimed, "Not timed alike on both sides");
-  warn(noisy, "Too noisy to call slower, faster or the same");
+  warn(untimed, "Not timed in one way on both sides");
+  warn(noisy, "Too noisy to judge the time");
   const bool slower = std::ranges::count(result.findings, ChangeKind::slower, &Change::kind) > 0;
   if (slower && !runs.live) {
     result.warnings.emplace_back(

@@ -78,12 +78,17 @@ TimingChange settle_timing(std::vector<TimingChange> measurements) {
   const bool agree = std::ranges::count(repeats, proposed, &TimingChange::speed) == std::ssize(repeats);
   const bool mostly_same =
       2 * std::ranges::count(measurements, Speed::same, &TimingChange::speed) > std::ssize(measurements);
+  Speed speed = mostly_same ? Speed::same : Speed::too_noisy;
+  if (agree) speed = proposed;
+  const int64_t count = std::ssize(measurements);
 
+  // The figures that stand beside the judgement come from a measurement that bears it out.
+  if (speed != Speed::too_noisy)
+    std::erase_if(measurements, [&](const TimingChange& one) { return one.speed != speed; });
   std::ranges::sort(measurements, {}, &TimingChange::ratio);
   TimingChange settled = measurements[(measurements.size() - 1) / 2];
-  settled.measurements = std::ssize(measurements);
-  settled.speed = mostly_same ? Speed::same : Speed::too_noisy;
-  if (agree) settled.speed = proposed;
+  settled.measurements = count;
+  settled.speed = speed;
   if (settled.speed == Speed::too_noisy) {
     const double range = std::log(measurements.back().ratio() / measurements.front().ratio());
     settled.uncertainty = std::max(settled.uncertainty, range / 2);

@@ -46,6 +46,14 @@ TEST(TimingChange, ASlowdownStandsOnlyIfEveryRepeatShowsIt) {
   EXPECT_EQ(settle_timing({slow, slow, same}).speed, Speed::too_noisy);
 }
 
+TEST(TimingChange, TheFiguresAreOfAMeasurementThatBearsOutTheJudgement) {
+  const TimingChange fast{Speed::faster, 100, 70};
+  EXPECT_EQ(settle_timing({fast, {Speed::same, 100, 101}}).after_us, 101);
+  const TimingChange settled = settle_timing({fast, {Speed::slower, 100, 150}});
+  EXPECT_EQ(settled.after_us, 150);
+  EXPECT_EQ(settled.measurements, 2);
+}
+
 TEST(TimingChange, TheTotalFollowsTheCallCounts) {
   const TimingChange slow{Speed::slower, 100, 150};
   const TimingChange fast{Speed::faster, 150, 100};
