@@ -61,15 +61,13 @@ CLI::App& family_of(CLI::App& root, const Command& command, std::map<std::string
   if (space == std::string::npos) return root;
   const std::string name = command.name.substr(0, space);
   if (!families.contains(name)) {
-    std::vector<std::string> members;
     std::vector<std::string> examples;
     for (const Command& member : commands()) {
       if (!member.name.starts_with(name + " ")) continue;
-      members.push_back(member.name.substr(space + 1));
       examples.push_back(member.examples.at(0));
     }
-    families[name] =
-        root.add_subcommand(name, fmt::format("Measure a scenario against {}", fmt::join(members, ", ")));
+    families[name] = root.add_subcommand(
+        name, "Find the largest batch that fits, the best workspace limit, or the memory to leave free");
     families[name]->require_subcommand(1)->footer(examples_text(examples));
   }
   return *families[name];

@@ -42,6 +42,15 @@ void require_known_command(std::string_view word) {
     if (name == word) return;
     if (command.position > 0) known.push_back(name);
   }
+  // As in `gpurepro batch`, or a question that has the word in it.
+  const std::string asked = lower_case(word);
+  for (const Command& command : commands()) {
+    const auto parts = split(command.name, ' ');
+    if (parts.size() > 1 && !contains(asked, ".") && !contains(asked, "/") && contains(asked, parts.back())) {
+      throw BadInput(fmt::format("{:?} is not a command; did you mean `gpurepro {}`? {}, as in `{}`", word,
+                                 command.name, command.summary, command.examples.at(0)));
+    }
+  }
   const auto guess = nearest(word, known);
   throw BadInput(
       fmt::format("{:?} is not a command; {}", word,

@@ -108,6 +108,15 @@ LogFailure failure_document(const logs::Facts& facts, const logs::Occurrence& fa
           .not_after = text(moment.latest)};
 }
 
+// Text with no failure, or with a lack of memory and no figure, is often a question, and the commonest is how
+// large a batch can be. A server or an application has its own settings for that.
+bool may_ask_about_batch(const Triage& triage, const logs::Facts& facts) {
+  if (triage.ending || !facts.setting.programs.empty()) return false;
+  if (!triage.failure) return triage.verdict.layer == Layer::unknown && triage.verdict.evidence.empty();
+  return triage.verdict.layer == Layer::memory && triage.failure->kind == FailureKind::out_of_memory &&
+         facts.memory.refusals.empty();
+}
+
 // Our own sentences name a line as in "on line 7", or start with "Line 7".
 std::string renumbered(std::string_view sentence, const logs::LineMap& map) {
   static const RE2 mention(R"((?s)(.*?(?:\b(?:on|[Aa]fter) line|^Line) )(\d{1,15})\b)", RE2::Latin1);
@@ -161,6 +170,13 @@ Triage triage_log(const logs::Facts& all, const std::string& file, bool keep_nam
     triage.verdict = judge_quiet_log(course);
   }
   tell_course(course, triage.verdict);
+  if (may_ask_about_batch(triage, facts)) {
+    triage.verdict.next_steps.emplace_back(
+        "To learn what batch size fits, no log is needed: `gpurepro sweep batch resnet50 --free 8GiB`. In "
+        "place "
+        "of resnet50, name a network of `gpurepro list`, or a scenario that `gpurepro capture` made of your "
+        "job.");
+  }
   number_as_in_file(triage, all.line_map);
   if (facts.cut_short)
     triage.verdict.assumptions.push_back(
