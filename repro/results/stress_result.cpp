@@ -44,8 +44,9 @@ bool shows_fault(const GpuStress& gpu) {
 std::vector<SpeedWarning> speed_warnings(const GpuStress& gpu) {
   std::vector<SpeedWarning> warnings;
   if (gpu.share_of_twins.value_or(1) <= 0.9) {
-    warnings.push_back({fmt::format("is {:.0f}% slower than its twins", 100 * (1 - *gpu.share_of_twins)),
-                        "Compare the cards' power limits, clocks and temperatures in `nvidia-smi -q`."});
+    warnings.push_back(
+        {fmt::format("is {:.0f}% slower than the others of its model", 100 * (1 - *gpu.share_of_twins)),
+         "Compare the cards' power limits, clocks and temperatures in `nvidia-smi -q`."});
   }
   std::set<std::string> reasons;
   for (const StressSample& sample : gpu.timeline)

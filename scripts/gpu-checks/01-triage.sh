@@ -14,5 +14,5 @@ healthy_gemm_is_not_blamed() {
     json_holds "$SCRATCH/gemm.json" 'd["replay"]["launches"] > 0 and d["verdict"]["layer"] == "unknown" and not d["replay"]["machine_faults"]'
 }
 
-check "triage replays the scratch log: the 1.10 policy gives up where the mended one passes" scratch_log_blames_the_framework
+check "triage replays the scratch log: the 1.10 policy gives up where the fixed one passes" scratch_log_blames_the_framework
 check "triage blames no layer for a GEMM that verifies" healthy_gemm_is_not_blamed

@@ -75,7 +75,7 @@ void add_planning_rung(const Scenario& scenario, const CardPlan& plan, Replay& r
       text = label + offers_in_words(planned);
     } else if (planned.workspace_cap && !fitting.empty()) {
       text =
-          fmt::format("{}cuDNN offers {} within {}, so the call need not fail for want of workspace", label,
+          fmt::format("{}cuDNN offers {} within {}, so the call need not fail for lack of workspace", label,
                       counted(std::ssize(fitting), "configuration"), format_bytes(*planned.workspace_cap));
     } else if (scenario.origin.failure == FailureKind::no_algorithm && !fitting.empty()) {
       text = fmt::format("{}cuDNN offers {} for this call, so the job's search had some to try", label,
