@@ -70,8 +70,10 @@ TEST(BurnIn, NamesASlowCardAndOneThatThrottlesButNotOneAtItsPowerCap) {
   const Finished slow = burn_in(
       {.gpus = 3, .throttle_reasons = 0x4, .plants = {{.fault = Fault::slowdown, .device = 2, .amount = 3}}});
   EXPECT_EQ(slow.exit_code, 0);
-  EXPECT_THAT(slow.out, ::testing::ContainsRegex(
-                            "^0 faults in 36 launches on 3 GPUs; GPU 2 is [0-9]+% slower than its twins\n"))
+  EXPECT_THAT(
+      slow.out,
+      ::testing::ContainsRegex(
+          "^0 faults in 36 launches on 3 GPUs; GPU 2 is [0-9]+% slower than the others of its model\n"))
       << slow;
   EXPECT_THAT(burn_in({.throttle_reasons = 0x40}).out, HasSubstr("; GPU 0 throttles (hardware thermal)\n"));
 }

@@ -185,7 +185,7 @@ class OpJudge {
     }
     if (lost_determinism(both, pair_)) {
       add(ChangeKind::lost_determinism, true, name,
-          "repeats of one call no longer give the same bits" + against);
+          "repeats of one call no longer give identical results" + against);
     }
   }
 

@@ -188,7 +188,7 @@ void add_as_suspect(const FittingDefect& defect, Verdict& verdict) {
   if (defect.known.fit == DefectFit::exposed) {
     if (std::ranges::count(verdict.suspects, layer, &Suspect::layer) == 0)
       verdict.suspects.push_back(
-          {layer, "See whether the job does what one of the known defects above needs."});
+          {layer, "See whether the job does what one of the known defects below needs."});
     return;
   }
   const std::vector<std::string> steps = defect.known.steps();

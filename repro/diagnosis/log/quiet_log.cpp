@@ -157,7 +157,7 @@ Verdict weigh_warnings_and_ending(const logs::Course& course) {
         grave->where.line);
   } else if (course.in_doubt) {
     verdict.summary = fmt::format(
-        "The last exception, on line {}, does not speak of the GPU. The log shows no work since "
+        "The last exception, on line {}, does not mention the GPU. The log shows no work since "
         "the GPU failure on line {}, so it does not tell whether the job got over that.",
         ending->where.line, course.in_doubt->line);
   } else if (has_warnings && stops_at_an_unknown_error(course)) {
@@ -183,7 +183,7 @@ Verdict weigh_warnings_and_ending(const logs::Course& course) {
   }
   if (ending && !has_finished && !doubt_about(*ending)) {
     verdict.next_steps.push_back(fmt::format(
-        "Start from the exception on line {}, which does not speak of the GPU.", ending->where.line));
+        "Start from the exception on line {}, which does not mention the GPU.", ending->where.line));
   }
   return verdict;
 }

@@ -12,7 +12,7 @@ std::string usual_test(Layer layer, const LogCase& log) {
       if (log.scenario.ops.empty() || log.facts.setting.windows)
         return log.advise(Remedy::check_stack) + " If they are the right ones, try another version.";
       return "If the call also fails in a replay with the job's own libraries and ample memory, it is the "
-             "library. So it is if another version of it mends the job.";
+             "library. The same holds if another version of it fixes the job.";
     case Layer::application: return log.advise(Remedy::check_input);
     case Layer::framework: return log.advise(Remedy::upgrade);
     case Layer::driver: return log.advise(Remedy::check_driver);

@@ -167,7 +167,7 @@ std::optional<Verdict> blame_xid(const LogCase& log) {
   if (!is_the_failure) {
     if (!blamed.is_matched)
       verdict.assumptions.emplace_back(
-          "The Xid is from the job's GPU and the time of the failure. Nothing speaks against that, but the "
+          "The Xid is from the job's GPU and the time of the failure. Nothing contradicts it, but the "
           "logs lack the address or the time that would show it.");
   } else if (blamed.pci_bus_id && log.failure.pci_bus_id && blamed.pci_bus_id != log.failure.pci_bus_id) {
     verdict.summary +=

@@ -110,7 +110,7 @@ FrameworkTrial read_framework_output(std::string_view output, std::optional<int>
     classify_framework_failure(output, trial);
   } else if (!exit_code || exit_code == -SIGKILL) {
     trial.state = RungState::inconclusive;
-    trial.detail = exit_code ? "it was killed, perhaps for want of host memory"
+    trial.detail = exit_code ? "it was killed, perhaps for lack of host memory"
                              : "it missed its deadline; see --timeout";
   } else if (*exit_code < 0 && !trial.framework.empty()) {
     trial.detail =

@@ -93,7 +93,7 @@ class LimitedTrial : TrialReader {
                        {});
     verdict.assumptions = {"A policy is our model of the framework's source, not the framework itself."};
     if (trial.mended_policy && trial.mended_policy->outcome == Outcome::pass) {
-      verdict.evidence.push_back({.text = "the mended policy succeeds under the same limits", .rung = 5});
+      verdict.evidence.push_back({.text = "the fixed policy succeeds under the same limits", .rung = 5});
       verdict.next_steps.emplace_back("Upgrade TensorFlow: 1.12 has the fix, and probably 1.11.");
     }
     if (const auto scratch = scenario.memory.scratch_available; scratch && policy.starts_with("tensorflow")) {

@@ -167,7 +167,7 @@ Rung policy_rung(const Ladder& ladder) {
             fmt::format("{}: {}", name_of(trial.policy->policy), fmt::join(trial.policy->steps, "; ")));
     if (const auto& mended = trial.mended_policy) {
       rung.findings.push_back(fmt::format(
-          "mended ({}): {}", name_of(mended->policy),
+          "with the fix ({}): {}", name_of(mended->policy),
           fmt::join(std::span(mended->steps).last(std::min<size_t>(2, mended->steps.size())), "; ")));
     }
   }
