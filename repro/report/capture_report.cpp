@@ -70,13 +70,16 @@ Report capture_report(const CaptureResult& result) {
                     format_bytes(result.lost_log_bytes)));
   }
   headline.sentences.push_back(program_end_sentence(result));
+  if (result.write_error)
+    headline.sentences.push_back("The scenarios were not saved: " + *result.write_error);
+  if (result.died || result.write_error) headline.tone = Tone::bad;
   Table files{.alignment = "lrr"};
   for (const auto& file : result.scenarios)
     files.rows.push_back({file.path, counted(file.operations, "operation"), counted(file.calls, "call")});
-  return {
-      "capture: " + result.folder,
-      {headline, Section{"Scenarios", {files}}, Section{"Left out", {left_out_table(result.skipped)}},
-       Section{"Simplified", {left_out_table(result.simplified)}}, next_section(capture_next_steps(result))}};
+  return {"capture: " + result.folder,
+          {headline, next_section(capture_next_steps(result)), Section{"Scenarios", {files}},
+           Section{"Left out", {left_out_table(result.skipped)}},
+           Section{"Simplified", {left_out_table(result.simplified)}}}};
 }
 
 Report import_report(const ImportResult& result) {

@@ -78,15 +78,16 @@ Report check_report(const CheckResult& result) {
   if (plan && refused == 0) headline = card_headline(checked, *plan, headline.sentences);
   if (plan)
     return {"check",
-            {headline, Section{"Scenarios", {scenarios}}, warnings_section(planning_caveats(*plan))}};
-  Report report{"check",
-                {headline, Section{"Scenarios", {scenarios}},
-                 Section{"Unchecked without a GPU",
-                         {Listing{.items = std::vector(unchecked.begin(), unchecked.end())}}}}};
-  if (!environment)
-    report.blocks.emplace_back(
-        next_section({"No library was asked; `--stack PATH` builds the descriptors in one."}));
-  return report;
+            {headline, warnings_section(planning_caveats(*plan)), Section{"Scenarios", {scenarios}}}};
+  std::vector<std::string> steps;
+  if (refused > 0)
+    steps.emplace_back(
+        "Correct the operations that are refused below, or try another library with `--stack PATH`.");
+  if (!environment) steps.emplace_back("No library was asked; `--stack PATH` builds the descriptors in one.");
+  return {"check",
+          {headline, next_section(std::move(steps)), Section{"Scenarios", {scenarios}},
+           Section{"Unchecked without a GPU",
+                   {Listing{.items = std::vector(unchecked.begin(), unchecked.end())}}}}};
 }
 
 }  // namespace gpurepro::inline report

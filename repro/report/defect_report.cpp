@@ -16,7 +16,7 @@ Paragraph only_named(std::string_view lead, const std::vector<std::string>& ids)
 }
 
 std::string remedy_in_a_line(const KnownDefect& defect) {
-  const std::string fix = defect.fix.value_or("No release is known to mend it.");
+  const std::string fix = defect.fix.value_or("No release is known to fix it.");
   return defect.workaround.empty() ? fix
                                    : fmt::format("{} Workaround: {}", fix, fmt::join(defect.workaround, " "));
 }
@@ -31,14 +31,14 @@ Section changes_section(const std::vector<DefectChange>& changes, bool entered, 
       continue;
     }
     Labelled facts;
-    facts.add("met by", some_places(meets)).add("perhaps by", some_places(may_meet));
+    facts.add("affects", some_places(meets)).add("may affect", some_places(may_meet));
     if (entered) facts.add("fix", remedy_in_a_line(defect));
     if (!entered && defect.fixed_in.empty())
-      facts.add("unsure", "No source calls it mended. It is known only in " + defect.affects + ".");
+      facts.add("unsure", "No source says that it is fixed. It is known only in " + defect.affects + ".");
     body.emplace_back(Section{defect.id, {Paragraph{defect.summary}, facts}});
   }
-  body.emplace_back(only_named("Not met by these operations", unmet));
-  return {{entered ? "Known defects that the upgrade enters" : "Known defects that it leaves behind",
+  body.emplace_back(only_named("Not affecting these operations", unmet));
+  return {{entered ? "Known defects that the upgrade brings" : "Known defects that the upgrade removes",
            entered ? Tone::warning : Tone::good},
           std::move(body)};
 }
@@ -65,7 +65,8 @@ Section fitting_defects_section(const std::vector<KnownDefect>& defects,
     body.emplace_back(Section{fmt::format("{} ({})", defect.id, name_of(*defect.fit)),
                               {Paragraph{unless_said(defect.summary)}, facts}});
   }
-  body.emplace_back(only_named("Only the release and the card speak for", exposed));
+  body.emplace_back(
+      only_named("Also known in this release and on this card, with no sign of them here", exposed));
   return {"Known defects", std::move(body)};
 }
 
@@ -80,7 +81,7 @@ Section exposure_section(const std::vector<KnownDefect>& defects, const std::str
     }
   }
   body.emplace_back(only_named("Known only on some cards", elsewhere));
-  return {"Known defects that a job could meet" + (card.empty() ? "" : " on the " + card), std::move(body)};
+  return {"Known defects that could affect a job" + (card.empty() ? "" : " on the " + card), std::move(body)};
 }
 
 Blocks defect_change_blocks(const std::vector<DefectChange>& changes, bool verbose) {

@@ -101,6 +101,15 @@ Section stack_section(const StackHealth& stack) {
            stack.is_chosen() ? Labelled() : problems_and_fixes(stack.problems)}};
 }
 
+// Each problem comes with its fix, but the lack of a GPU is none.
+std::vector<std::string> doctor_next_steps(const Health& health) {
+  if (health.status != HealthStatus::not_tested || !health.gpus.empty()) return {};
+  return {fmt::format(
+      "Run this on the GPU machine.{}",
+      health.card ? ""
+                  : " Without one, `--card NAME` checks the libraries for a card of `gpurepro list cards`.")};
+}
+
 }  // namespace
 
 Report doctor_report(const Health& health) {
@@ -112,7 +121,7 @@ Report doctor_report(const Health& health) {
   return {
       "doctor: " + health.host,
       {Headline{health_tone(health.status), answers.at(static_cast<size_t>(health.status)) + health.summary},
-       Section{"Problems", {problems_and_fixes(health.problems)}},
+       next_section(doctor_next_steps(health)), Section{"Problems", {problems_and_fixes(health.problems)}},
        Section{"Driver", {Paragraph{driver_line(health)}}}, Section{"GPUs", {gpus}},
        Section{"Stacks", stacks}, exposure_section(health.defects, health.card ? health.card->name : "")}};
 }

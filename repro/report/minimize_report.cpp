@@ -25,7 +25,7 @@ std::vector<std::string> contents_of(const Scenario& scenario) {
 Blocks no_failure_blocks(const MinimizeResult& result) {
   if (result.machine_fault)
     return {Headline{Tone::bad, "Fault: " + *result.machine_fault},
-            next_section({"`gpurepro doctor` says more."})};
+            next_section({"Run `gpurepro doctor` for the cause and its fix."})};
   if (result.not_run) {
     return {Headline{Tone::warning, "Not tested: " + *result.not_run},
             next_section(
@@ -99,12 +99,12 @@ Report minimize_report(const MinimizeResult& result) {
       .add("failure", fmt::format("{}: {}", name_of(result.failure->outcome), describe(*result.failure)));
   Listing boundaries;
   for (const Boundary& boundary : result.boundaries) boundaries.items.push_back(boundary_text(boundary));
-  return {title,
-          {headline, Section{"Evidence", {evidence}},
-           Section{"Boundary, with all else as in the smallest", {boundaries}},
-           warnings_section(minimize_warnings(result)), next_section(minimize_next_steps(result)),
-           Folded{"Each simplification", {Listing{.items = result.steps, .numbered = true}}},
-           machine_details(result.environment)}};
+  return {
+      title,
+      {headline, next_section(minimize_next_steps(result)), warnings_section(minimize_warnings(result)),
+       Section{"Evidence", {evidence}}, Section{"Boundary, with all else as in the smallest", {boundaries}},
+       Folded{"Each simplification", {Listing{.items = result.steps, .numbered = true}}},
+       machine_details(result.environment)}};
 }
 
 }  // namespace gpurepro::inline report

@@ -140,7 +140,8 @@ Blocks isolated_blocks(const ScenarioResult& result, const std::vector<std::stri
   Headline headline = verdict_headline(*result.verdict);
   headline.sentences.push_back(expectation_sentence(result));
   headline.sentences.insert(headline.sentences.end(), more_sentences.begin(), more_sentences.end());
-  return Blocks{headline} + ladder_blocks(*result.replay) + argument_blocks(*result.verdict) +
+  return Blocks{headline} + advice_blocks(*result.verdict) + ladder_blocks(*result.replay) +
+         argument_blocks(*result.verdict) +
          Blocks{Folded{"Every attempt", ops_blocks(result, result.ops.size() <= most_ops_in_detail)}};
 }
 
@@ -233,6 +234,25 @@ std::vector<std::string> other_gpus_sentences(const std::vector<LikeGpus>& group
   return sentences;
 }
 
+// What failed, or its verdict, so that the headline's count need not be looked up in the tables.
+std::vector<std::string> fault_sentences(const GpuResult& gpu) {
+  constexpr size_t most_named = 3;
+  std::vector<std::string> sentences;
+  for (const ScenarioResult& result : gpu.scenarios) {
+    if (!shows_fault(result) || sentences.size() == most_named) continue;
+    const auto worst = std::ranges::max_element(result.ops, {}, &OpResult::outcome);
+    std::string words = expectation_sentence(result);
+    if (is_isolated(result)) {
+      words = fmt::format("{}. {}", layer_words(result.verdict->layer, result.verdict->confidence),
+                          result.verdict->summary);
+    } else if (words.empty() && worst != result.ops.end()) {
+      words = fmt::format("{} in {}.", name_of(worst->outcome), op_words(worst->op));
+    }
+    sentences.push_back(result.scenario.name + ": " + words);
+  }
+  return sentences;
+}
+
 Headline run_headline(const RunResult& result, const std::vector<LikeGpus>& groups) {
   const GpuResult& worst = *groups.front().first;
   std::string words = result.not_run.value_or(gpu_tally(worst));
@@ -240,8 +260,8 @@ Headline run_headline(const RunResult& result, const std::vector<LikeGpus>& grou
   if (!result.not_run && result.gpu_count < result.expected_gpus.value_or(0))
     words = fmt::format("{} of {} expected GPUs found, {}", result.gpu_count, *result.expected_gpus, words);
   if (!result.complete) words += ", interrupted";
-  std::vector<std::string> sentences =
-      result.not_run ? std::vector<std::string>() : other_gpus_sentences(groups);
+  std::vector<std::string> sentences = fault_sentences(worst);
+  if (!result.not_run) std::ranges::move(other_gpus_sentences(groups), std::back_inserter(sentences));
   std::ranges::move(machine_sentences(worst.environment), std::back_inserter(sentences));
 
   const Standing standing = standing_of(result);
@@ -253,11 +273,14 @@ Headline run_headline(const RunResult& result, const std::vector<LikeGpus>& grou
 }
 
 std::vector<std::string> run_next_steps(const RunResult& result, const GpuResult& worst) {
-  if (result.not_run && standing_of(result) != Standing::fault)
-    return {"`gpurepro check` validates scenarios without a GPU."};
-  if (result.not_run || memory_fault(worst.environment)) return {"`gpurepro doctor` says more."};
+  if (result.not_run && result.driver_state != DriverState::ready && standing_of(result) != Standing::fault)
+    return {"Run this on the GPU machine. Without a GPU, `gpurepro check` validates scenarios."};
+  if (result.not_run || memory_fault(worst.environment) ||
+      result.gpu_count < result.expected_gpus.value_or(0))
+    return {"Run `gpurepro doctor` for the cause and its fix."};
   for (const ScenarioResult& scenario : worst.scenarios) {
-    if (is_isolated(scenario) || !shows_fault(scenario)) continue;
+    if (!shows_fault(scenario)) continue;
+    if (is_isolated(scenario)) return scenario.verdict->next_steps;
     if (scenario.outcome == Outcome::pass)
       return {
           "Every result was right. If the scenario is no longer the failure that it was, delete its "
@@ -268,6 +291,10 @@ std::vector<std::string> run_next_steps(const RunResult& result, const GpuResult
                             ? fmt::format(" --device {}", worst.environment.gpu->index)
                             : "")};
   }
+  if (!result.complete) return {"Run this again, to the end. With `--save FILE`, it can be resumed."};
+  if (std::ranges::count(worst.scenarios, Outcome::inconclusive, &ScenarioResult::outcome) > 0)
+    return {
+        "Run this again with another release of the libraries as `--stack`, to see whether the error stays."};
   return {};
 }
 
@@ -302,7 +329,7 @@ Report run_report(const RunResult& result) {
     if (!result.complete) sentences.emplace_back("The run was cut short.");
     report.blocks = isolated_blocks(worst.scenarios[0], sentences);
   } else {
-    report.blocks.emplace_back(run_headline(result, groups));
+    report.blocks = {run_headline(result, groups), next_section(run_next_steps(result, worst))};
     for (const LikeGpus& group : groups) {
       if (result.not_run) break;
       const std::string heading = fmt::format(
@@ -316,7 +343,6 @@ Report run_report(const RunResult& result) {
         report.blocks.emplace_back(Section{heading, gpu_blocks(*group.first)});
       }
     }
-    report.blocks.emplace_back(next_section(run_next_steps(result, worst)));
   }
   report.blocks.emplace_back(machine_details(worst.environment));
   return report;

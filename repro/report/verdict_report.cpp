@@ -76,6 +76,13 @@ Headline verdict_headline(const Verdict& verdict) {
           {verdict.summary}};
 }
 
+Blocks advice_blocks(const Verdict& verdict) {
+  Labelled suspects;
+  for (const Suspect& suspect : verdict.suspects)
+    suspects.add({name_of(suspect.layer), Tone::warning}, suspect.test);
+  return {next_section(verdict.next_steps), Section{"Suspects, and how to test each", {suspects}}};
+}
+
 Blocks ladder_blocks(const Replay& replay, const std::optional<Rung>& log_rung) {
   std::vector<LadderRow> rows;
   if (log_rung) rows.push_back(ladder_row("0", *log_rung));
@@ -91,8 +98,8 @@ Blocks ladder_blocks(const Replay& replay, const std::optional<Rung>& log_rung) 
   }
   const Figure ladder{ladder_html(rows),
                       [rows](const Terminal& terminal) { return ladder_text(rows, terminal); }};
-  return {Section{"Ladder", {ladder}},
-          Section{"Wrong on this machine, apart from the log's failure", {faults}}};
+  return {Section{"Wrong on this machine, apart from the log's failure", {faults}},
+          Section{"Ladder", {ladder}}};
 }
 
 Blocks argument_blocks(const Verdict& verdict) {
@@ -102,14 +109,10 @@ Blocks argument_blocks(const Verdict& verdict) {
   std::ranges::transform(verdict.ruled_out, std::back_inserter(cleared), name_of<Layer>);
   evidence.add("ruled out", fmt::format("{}", fmt::join(cleared, ", ")));
   for (const std::string& assumption : verdict.assumptions) evidence.add("assumed", assumption);
-  Labelled suspects;
-  for (const Suspect& suspect : verdict.suspects)
-    suspects.add({name_of(suspect.layer), Tone::warning}, suspect.test);
   std::vector<std::string> said = verdict.next_steps;
   said.push_back(verdict.summary);
   for (const Suspect& suspect : verdict.suspects) said.push_back(suspect.test);
-  return {Section{"Evidence", {evidence}}, fitting_defects_section(verdict.defects, said),
-          Section{"Suspects, and what would settle each", {suspects}}, next_section(verdict.next_steps)};
+  return {Section{"Evidence", {evidence}}, fitting_defects_section(verdict.defects, said)};
 }
 
 std::string layer_words(Layer layer, Confidence confidence) {

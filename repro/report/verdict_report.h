@@ -12,10 +12,13 @@ namespace gpurepro::inline report {
 // The layer, the confidence and the summary.
 Headline verdict_headline(const Verdict& verdict);
 
+// What follows the headline: the next steps, and the suspects with a test for each.
+Blocks advice_blocks(const Verdict& verdict);
+
 // The ladder rung by rung, or why nothing was replayed. `log_rung` is rung 0, if a log was read.
 Blocks ladder_blocks(const Replay& replay, const std::optional<Rung>& log_rung = {});
 
-// The evidence, what is ruled out, what is assumed, the suspects and the next steps.
+// The evidence, what is ruled out, what is assumed, and the known defects that fit.
 Blocks argument_blocks(const Verdict& verdict);
 
 // "library (likely)", "undecided"

@@ -80,9 +80,11 @@ TEST(Run, EveryGpuIsTestedUnlessOneIsNamed) {
   const FakeStack fake({.gpus = 3, .plants = {{.fault = Fault::wrong_element, .device = 2}}});
   const Finished all = fake.gpurepro({"run", "-"}, three_gemms);
   EXPECT_EQ(all.exit_code, 1);
-  EXPECT_THAT(all.out,
-              ::testing::StartsWith(
-                  "Fault: 1 of 1 scenario failed on GPU 2 of 3\n  GPUs 0, 1: 3 operations verified."));
+  EXPECT_THAT(
+      all.out,
+      ::testing::StartsWith(
+          "Fault: 1 of 1 scenario failed on GPU 2 of 3\n  stdin: wrong_result in gemm f32 [1,5] x [5,8].\n"
+          "  GPUs 0, 1: 3 operations verified."));
   const Json json = fake.gpurepro({"run", "-", "--json"}, three_gemms).json();
   EXPECT_THAT(json["scenarios"][0]["ops"][0]["command"].dump(), HasSubstr("--device 0"));
   EXPECT_EQ(json["other_gpus"].at(1)["scenarios"][0]["outcome"], "wrong_result");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/compare/comparison.h"
 #include "report/compare/compare_words.h"
 #include "report/defect_report.h"
 #include "report/format/svg_plot.h"
@@ -28,25 +29,36 @@ std::string side_words(const ComparedSide& side) {
   return side_name(side) + (environment.empty() ? "" : ": " + environment);
 }
 
-// The weighted total, and how many operations are slower, faster and the same. Empty with no timings.
+// In the order of Speed. A time that is not judged to have changed may still differ, so it is not called
+// equal.
+constexpr auto speed_words = name_list("within the threshold", "slower", "faster", "too noisy to say");
+
+// A total can pass its share and still not count, and then the reader is told why.
+std::string total_judgement(const TimingChange& total, const Thresholds& thresholds) {
+  if (total.speed != Speed::same) return std::string(speed_words.at(static_cast<size_t>(total.speed)));
+  if (std::max(total.ratio(), 1 / total.ratio()) <= 1 + thresholds.total_time)
+    return fmt::format("within the threshold of {:g}%", 100 * thresholds.total_time);
+  return fmt::format("not counted, since that is under {:g} µs a call (`--least-us`)", thresholds.least_us);
+}
+
+// The weighted total, and how many operations have each speed. Empty with no timings.
 std::string total_words(const Comparison& comparison) {
   if (!comparison.total) return "";
-  constexpr auto speeds = name_list("the same", "slower", "faster", "too noisy to say");
   std::vector<std::string> counts;
   for (const Speed speed : {Speed::slower, Speed::faster, Speed::same, Speed::too_noisy}) {
     const auto count = std::ranges::count_if(
         comparison.ops, [&](const ComparedOp& op) { return op.time && op.time->speed == speed; });
-    if (count > 0) counts.push_back(fmt::format("{} {}", count, speeds.at(static_cast<size_t>(speed))));
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, speed_words.at(static_cast<size_t>(speed))));
   }
   return fmt::format("{} weighted by call counts{}: {}. Operations: {}.", describe(*comparison.total),
                      comparison.gpus > 1 ? ", on the GPU that does worst" : "",
-                     speeds.at(static_cast<size_t>(comparison.total->speed)), fmt::join(counts, ", "));
+                     total_judgement(*comparison.total, comparison.thresholds), fmt::join(counts, ", "));
 }
 
 Html change_plot(const Comparison& comparison) {
   // In the order of Speed.
   std::vector<Series> series = {
-      {.name = "the same", .colour = "0"},
+      {.name = "within the threshold", .colour = "0"},
       {.name = "slower", .colour = "bad"},
       {.name = "faster", .colour = "good"},
       {.name = "too noisy to say", .shape = Series::Shape::rings, .colour = "faint"}};
@@ -118,6 +130,29 @@ Table nodes_table(const Comparison& comparison, bool cleared, bool verbose) {
   return made;
 }
 
+std::vector<std::string> compare_next_steps(const Comparison& comparison) {
+  if (comparison.decision == Decision::go) return {};
+  std::vector<std::string> steps;
+  if (comparison.decision == Decision::no_go) steps.emplace_back("Hold the upgrade.");
+  const auto worst = std::ranges::find_if(comparison.findings, [](const Change& change) {
+    return !change.command.empty() && (change.regression || change.kind == ChangeKind::machine_fault ||
+                                       change.kind == ChangeKind::still_failing);
+  });
+  if (worst != comparison.findings.end()) {
+    steps.push_back(fmt::format("Confirm the first finding{}: `{}`",
+                                worst->places.empty() ? "" : " on " + worst->places.front(), worst->command));
+  }
+  if (!steps.empty()) return steps;
+  if (comparison.card) return {"Run this on the card, without `--card`."};
+  if (!comparison.complete) return {"Run this again, to the end. With `--save FILE`, it can be resumed."};
+  if (comparison.compared == 0)
+    return {"Run `gpurepro doctor --stack PATH` for each side, on the GPU machine."};
+  if (comparison.nodes.empty() &&
+      has_same_software(comparison.before.environment, comparison.after.environment))
+    return {"Check that the later side loads the new driver or libraries: `gpurepro doctor --stack PATH`."};
+  return {"Test on both sides what the warnings below say is missing, and compare again."};
+}
+
 }  // namespace
 
 Report compare_report(const Comparison& comparison, bool verbose) {
@@ -125,7 +160,9 @@ Report compare_report(const Comparison& comparison, bool verbose) {
   sides.add("before", side_words(comparison.before))
       .add("after", side_words(comparison.after))
       .add("time", total_words(comparison));
-  Blocks blocks = {decision_headline(comparison), Section{"Compared", {sides}},
+  Blocks blocks = {decision_headline(comparison),
+                   next_section(compare_next_steps(comparison)),
+                   Section{"Compared", {sides}},
                    Section{"Nodes that are not cleared", {nodes_table(comparison, false, verbose)}},
                    Folded{"Nodes that are cleared", {nodes_table(comparison, true, verbose)}},
                    warnings_section(caveats_of(comparison))};

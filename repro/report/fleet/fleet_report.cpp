@@ -50,6 +50,16 @@ std::string fleet_headline(const Fleet& fleet) {
   return line;
 }
 
+std::vector<std::string> blame_sentences(const Fleet& fleet) {
+  constexpr size_t most_named = 3;
+  std::vector<std::string> sentences;
+  for (const FleetFinding& finding :
+       std::span(fleet.findings).first(std::min(most_named, fleet.findings.size())))
+    sentences.push_back(
+        fmt::format("{}: {}.", first_few(finding.places), layer_words(finding.layer, finding.confidence)));
+  return sentences;
+}
+
 Section finding_section(const FleetFinding& finding) {
   std::vector<std::string> suspects;
   suspects.reserve(finding.suspects.size());
@@ -58,9 +68,9 @@ Section finding_section(const FleetFinding& finding) {
   Labelled facts;
   facts.add("where", first_few(finding.places))
       .add_all("fault", finding.faults, 3)
-      .add("such as", finding.example)
+      .add("example", finding.example)
       .add("replay", fmt::format("for {}, `{}`", finding.places.at(0), finding.replay))
-      .add_all("settle", suspects);
+      .add_all("to confirm", suspects);
   return {{layer_words(finding.layer, finding.confidence), Tone::bad}, {Paragraph{finding.summary}, facts}};
 }
 
@@ -109,7 +119,14 @@ std::vector<std::string> fleet_next_steps(const Fleet& fleet) {
     suspect_places.insert(suspect_places.end(), finding.places.begin(), finding.places.end());
   }
   std::vector<std::string> steps;
-  if (!fleet.findings.empty()) steps.emplace_back("Run each finding's replay command on its node.");
+  if (!fleet.findings.empty()) {
+    const FleetFinding& first = fleet.findings.front();
+    steps.push_back(
+        fmt::format("Replay the fault on {}: `{}`{}", first.places.at(0), first.replay,
+                    fleet.findings.size() > 1 ? ". Each finding below has its own command." : ""));
+  }
+  if (!fleet.other_faults.empty())
+    steps.emplace_back("Open each other result that shows a fault: `gpurepro report FILE`.");
   if (!suspect_places.empty())
     steps.push_back(
         fmt::format("If it fails again on {}, take that out of service.", first_few(suspect_places)));
@@ -149,10 +166,10 @@ int64_t silent_nodes(const Fleet& fleet) {
 
 Report fleet_report(const Fleet& fleet) {
   return {"report: " + counted(fleet.nodes + silent_nodes(fleet), "node"),
-          Blocks{Headline{fleet_tone(fleet), fleet_headline(fleet)}} + findings_blocks(fleet.findings) +
-              gaps_blocks(fleet) +
-              Blocks{Section{"Setups", {setups_table(fleet)}}, next_section(fleet_next_steps(fleet)),
-                     Folded{"Every GPU", {places_table(fleet)}}}};
+          Blocks{Headline{fleet_tone(fleet), fleet_headline(fleet), blame_sentences(fleet)},
+                 next_section(fleet_next_steps(fleet))} +
+              findings_blocks(fleet.findings) + gaps_blocks(fleet) +
+              Blocks{Section{"Setups", {setups_table(fleet)}}, Folded{"Every GPU", {places_table(fleet)}}}};
 }
 
 std::string fleet_csv(const Fleet& fleet) {

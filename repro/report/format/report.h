@@ -1,6 +1,6 @@
 // A report for people, said once and written for a terminal, as a web page or as Markdown.
 //
-// Every report gives the answer, then the evidence, then the next step. All text is taken as it comes, from a
+// Every report gives the answer, then what to do, then the evidence. All text is taken as it comes, from a
 // log if need be: each form escapes it, and sets what stands between backticks as code. A block with nothing
 // in it leaves no trace, so callers need not check.
 #pragma once
@@ -118,7 +118,7 @@ struct Block {
 Blocks& operator+=(Blocks& blocks, Blocks more);
 inline Blocks operator+(Blocks blocks, Blocks more) { return std::move(blocks += std::move(more)); }
 
-// What qualifies the answer, and what to do next. Every report closes with these.
+// What qualifies the answer, and what to do next. Both come before the evidence.
 Section warnings_section(std::vector<std::string> warnings);
 Section next_section(std::vector<std::string> steps);
 

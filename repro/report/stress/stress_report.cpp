@@ -209,7 +209,7 @@ Labelled gpu_facts(const GpuStress& gpu, const StressResult& result) {
   }
   if (counts.declined > 0) facts.add("declined", counted(counts.declined, "run") + ", which is no fault");
   if (counts.starved > 0)
-    facts.add("starved", counted(counts.starved, "run") + " short of memory, which is no fault");
+    facts.add("no room", counted(counts.starved, "run") + " short of memory, which is no fault");
   if (gpu.handle_cycles > 0) {
     facts.add("handles", "created and destroyed " + counted(gpu.handle_cycles, "time"));
   }
@@ -232,7 +232,7 @@ Labelled fault_facts(const StressFault& fault) {
   facts.add("inputs", fault.failure.outcome != Outcome::wrong_result ? ""
                       : fault.reals                                  ? "real values"
                                                                      : "whole numbers");
-  facts.add("again", recurrence_text(fault));
+  facts.add("retried", recurrence_text(fault));
   if (fault.elsewhere) facts.add("elsewhere", elsewhere_text(fault, *fault.elsewhere));
   facts.add("replay", code_phrase(fault.replay.value_or("")));
   return facts;
@@ -269,30 +269,47 @@ Section gpu_section(const GpuStress& gpu, const StressResult& result) {
 
 std::vector<std::string> stress_next_steps(const StressResult& result) {
   std::vector<std::string> steps;
+  bool needs_doctor =
+      total_counts(result).launches == 0 || result.gpu_count < result.expected_gpus.value_or(0);
   for (const GpuStress& gpu : result.gpus) {
+    const MaybeFailure in_memory = gpu.memory ? gpu.memory->failure : std::nullopt;
+    if (gpu.new_ecc_uncorrected > 0 || memory_fault(gpu.environment) ||
+        (in_memory && in_memory->outcome == Outcome::wrong_result)) {
+      steps.push_back(fmt::format(
+          "Take GPU {} out of service, and look for Xid lines with `dmesg | grep -i xid`.", gpu.device));
+    } else if (in_memory) {
+      needs_doctor = true;
+    }
+    if (gpu.leak)
+      steps.push_back(
+          fmt::format("Run this again with another release of the libraries as `--stack`, to see whether GPU "
+                      "{} still leaks.",
+                      gpu.device));
     for (const StressFault& fault : gpu.faults) {
       if (!fault.shrink) continue;
       steps.push_back(fmt::format("Shrink the {} of GPU {}: `{}`", name_of(fault.failure.outcome), gpu.device,
                                   *fault.shrink));
     }
   }
-  if (total_counts(result).launches == 0)
-    steps.emplace_back("`gpurepro doctor` checks the driver, the GPU and the libraries.");
+  if (steps.empty() && !needs_doctor && misses_work(result))
+    steps.emplace_back(
+        "Give the same scenarios to `gpurepro run`, which says why an operation is not verified.");
+  if (needs_doctor) steps.emplace_back("`gpurepro doctor` checks the driver, the GPU and the libraries.");
   return steps;
 }
 
 }  // namespace
 
 Report stress_report(const StressResult& result) {
-  Blocks blocks = {Headline{stress_tone(result), stress_headline(result), stress_conclusions(result)}};
+  Blocks blocks = {Headline{stress_tone(result), stress_headline(result), stress_conclusions(result)},
+                   next_section(stress_next_steps(result))};
   for (const GpuStress& gpu : result.gpus) {
     for (const StressFault& fault : gpu.faults) blocks.emplace_back(fault_section(gpu, fault));
   }
   for (const GpuStress& gpu : result.gpus) {
     if (!gpu.not_run) blocks.emplace_back(gpu_section(gpu, result));
   }
-  blocks += {next_section(stress_next_steps(result)),
-             Section{"The course of the run", {Figure{course_plots(result)}}}};
+  blocks.emplace_back(Section{"Over time", {Figure{course_plots(result)}}});
   return {"stress: " + result.host, std::move(blocks)};
 }
 

@@ -39,16 +39,28 @@ std::vector<std::string> setting_steps(const SweepRecord& record) {
   return steps;
 }
 
+// Settings are alternatives, so they are not numbered.
+Section sweep_next_section(const SweepRecord& record) {
+  std::vector<std::string> steps = setting_steps(record);
+  if (!record.faults.empty()) {
+    steps.insert(steps.begin(), "Start with the first fault below, before you rely on any figure here.");
+  } else if (record.not_run && record.answer.empty()) {
+    steps.emplace_back(record.driver_state == DriverState::ready
+                           ? "Run `gpurepro doctor` for the cause and its fix."
+                           : "Run this on the GPU machine.");
+  }
+  return {"Next", {Listing{.items = std::move(steps)}}};
+}
+
 }  // namespace
 
 Report sweep_report(const std::string& command, const SweepRecord& record, Blocks evidence) {
-  return {
-      fmt::format("{}: {}", command, record.scenario),
-      Blocks{sweep_headline(record), Section{{"Faults", Tone::bad}, {Listing{.items = record.faults}}},
-             Section{{"Not tested", Tone::warning}, {Listing{.items = record.untested}}}} +
-          std::move(evidence) +
-          Blocks{warnings_section(record.caveats), Section{"Next", {Listing{.items = setting_steps(record)}}},
-                 machine_details(record.environment)}};
+  return {fmt::format("{}: {}", command, record.scenario),
+          Blocks{sweep_headline(record), sweep_next_section(record),
+                 Section{{"Faults", Tone::bad}, {Listing{.items = record.faults}}},
+                 Section{{"Not tested", Tone::warning}, {Listing{.items = record.untested}}},
+                 warnings_section(record.caveats)} +
+              std::move(evidence) + Blocks{machine_details(record.environment)}};
 }
 
 }  // namespace gpurepro::inline report

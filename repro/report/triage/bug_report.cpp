@@ -98,9 +98,10 @@ Report issue_report(const Triage& triage, const std::vector<BugReportFile>& atta
     files.items.push_back(fmt::format("`{}`: {}", file.name, file.purpose));
   const Verbatim scenario{triage.scenario.ops.empty() ? "" : scenario_toml(triage.scenario), "toml"};
   return {issue_title(triage.failure),
-          Blocks{Verbatim{triage.failure ? triage.failure->message : ""}} + triage_blocks(triage) +
-              Blocks{Section{"Environment", {Verbatim{both_environments(triage)}}},
-                     Section{"Attachments", {files, scenario}}}};
+          triage_blocks(triage) + Blocks{Section{"The failure in the log's words",
+                                                 {Verbatim{triage.failure ? triage.failure->message : ""}}},
+                                         Section{"Environment", {Verbatim{both_environments(triage)}}},
+                                         Section{"Attachments", {files, scenario}}}};
 }
 
 }  // namespace

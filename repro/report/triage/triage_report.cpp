@@ -112,8 +112,10 @@ Headline many_logs_headline(const std::vector<Triage>& triages, int64_t ways, co
 }  // namespace
 
 Blocks triage_blocks(const Triage& triage) {
+  Headline headline = verdict_headline(triage.verdict);
+  if (triage.replay.interrupted) headline.sentences.emplace_back("The replay was cut short.");
   Blocks blocks =
-      Blocks{verdict_headline(triage.verdict)} + ladder_blocks(triage.replay, rung_of_log(triage));
+      Blocks{headline} + advice_blocks(triage.verdict) + ladder_blocks(triage.replay, rung_of_log(triage));
   if (triage.memory) blocks.emplace_back(pool_section(*triage.memory));
   return std::move(blocks) + argument_blocks(triage.verdict);
 }
