@@ -1,7 +1,12 @@
 // Exit 0 means that all that was asked for was tested and is well, in every command and in its saved result.
 #include <gmock/gmock.h>
 
+#include <csignal>
+#include <thread>
+
 #include "support/fake_stack.h"
+#include "support/paths.h"
+#include "text/text_file.h"
 
 namespace gpurepro::testing {
 namespace {
@@ -93,6 +98,35 @@ TEST_F(ExitCode, NorIsAnInconclusiveResult) {
 
 TEST_F(ExitCode, AStressRunReachesEveryOperationHoweverShortItsDuration) {
   expect_exit({}, {"stress", both, "--duration", "1ms"}, 0);
+}
+
+TEST_F(ExitCode, ASavedCaptureIsWellOnlyIfItRecordedAProgramThatDidNotFail) {
+  const auto reopened = [&](const Json& changes) {
+    Json result = Json::parse(read_text_file(source_folder() / "tests/released/1/capture.json", 1 << 20));
+    result.update(changes);
+    return gpurepro({"report", folder.write("saved.json", result.dump())}).exit_code;
+  };
+  EXPECT_EQ(reopened({{"exit_status", 0}, {"died", false}}), 0);
+  EXPECT_EQ(reopened({{"exit_status", 143}, {"died", false}, {"stopped", true}}), 0);
+  EXPECT_EQ(reopened({{"exit_status", 130}, {"died", false}, {"stopped", false}}), 3);
+  EXPECT_EQ(reopened({{"exit_status", 0}, {"died", false}, {"write_error", "the disk is full"}}), 3);
+  EXPECT_EQ(reopened({{"exit_status", 0}, {"died", false}, {"scenarios", Json::array()}}), 3);
+  const Finished died = gpurepro({"capture", "--out", folder / "calls", "--json", "--", "false"});
+  EXPECT_EQ(gpurepro({"report", folder.write("saved.json", died.out)}).exit_code, 1);
+}
+
+TEST_F(ExitCode, AnInterruptedTriageIsNotWellWhenItIsReopened) {
+  const std::string log = source_folder() / "tests/logs/samples/pytorch-matmul.log";
+  expect_exit({}, {"triage", log, "--no-replay"}, 0);
+  const FakeStack hanging({.record_calls = true, .plants = {{Fault::hang}}});
+  Process process({executable(), "triage", log, "--save", folder / "cut.json"}, hanging.variables());
+  for (int waited = 0; waited < 3000 && hanging.calls().empty(); ++waited)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  kill(process.pid(), SIGINT);
+  EXPECT_EQ(process.wait().exit_code, 130);
+  const Finished again = gpurepro({"report", folder / "cut.json"});
+  EXPECT_EQ(again.exit_code, 3) << again;
+  EXPECT_THAT(again.out, HasSubstr("The replay was cut short."));
 }
 
 TEST_F(ExitCode, AFleetExitsAsItsWorstResult) {
