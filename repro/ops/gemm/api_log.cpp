@@ -152,6 +152,7 @@ Reading read_lt_matmul(const Record& record) {
   const std::string_view compute = product.word("computeType");
   Op& op = *reading.op;
   op.call = {.blas_api = BlasApi::lt, .math = blas_math(op.dtype, compute, "")};
+  if (const auto target = product.number("smCountTarget"); target > 0) op.call.multiprocessors = target;
   if (const auto id = arguments.number("algoId"); id >= 0) op.call.algorithm = fmt::format("algo{}", *id);
   if (arguments.number("numSplitsK") > 1) reading.differs("how k is split is left to the heuristics");
   if (const auto bytes = arguments.number("workSpaceSizeInBytes"); bytes >= 0)

@@ -103,6 +103,7 @@ class LtGemm : public LibraryCall {
     RETURN_IF_FAILED(product_.create(create, LIBRARY_FIND(cublas_lt_library(), cublasLtMatmulDescDestroy)));
     RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_TRANSA, sizes_.first.operation));
     RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_TRANSB, sizes_.second.operation));
+    RETURN_IF_FAILED(set_count_target(product_.get()));
     if (!gemm_.bias) return {};
     RETURN_IF_FAILED(set_product(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
     // The heuristic looks at the bias's address before there is one. This stands in until a launch.

@@ -43,6 +43,14 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t streamId) 
   });
 }
 
+cublasStatus_t cublasSetSmCountTarget(cublasHandle_t handle, int smCountTarget) {
+  return cublas_call(__func__, [&] {
+    context_of(handle);
+    REQUIRE(INVALID_VALUE, smCountTarget >= 0);
+    record_call("cublasSetSmCountTarget " + std::to_string(smCountTarget));
+  });
+}
+
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
   return cublas_call(__func__, [&] {
     const unsigned flag = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;

@@ -25,6 +25,7 @@ struct LtOperation {
   cublasOperation_t transpose_b = CUBLAS_OP_N;
   cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const void* bias = nullptr;
+  int32_t count_target = 0;
 };
 
 struct LtPreference {

@@ -65,6 +65,7 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmulDesc,
     switch (attr) {
       case CUBLASLT_MATMUL_DESC_TRANSA: assign(operation.transpose_a, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_TRANSB: assign(operation.transpose_b, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET: assign(operation.count_target, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_EPILOGUE: assign(operation.epilogue, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_BIAS_POINTER: assign(operation.bias, buf, sizeInBytes); break;
       default: throw Refusal{"INVALID_VALUE", "no such attribute"};
