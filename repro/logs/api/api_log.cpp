@@ -114,6 +114,8 @@ class ApiLogReader::State {
       if (matters && record.message != "CUDNN_STATUS_SUCCESS") take_error(record, thread);
     } else if (record.function == "cublasSetMathMode") {
       math_mode_of(record) = record.arguments().word("mode");
+    } else if (record.function == "cublasSetSmCountTarget") {
+      count_target_of(record) = record.arguments().number("smCountTarget").value_or(0);
     } else if (function.purpose == Purpose::internal) {
       take_internal(record, function, thread);
     } else if (function.purpose == Purpose::plans) {
@@ -128,6 +130,11 @@ class ApiLogReader::State {
     return remembered(math_modes_, handle == nullptr ? "" : handle->value);
   }
 
+  int64_t& count_target_of(const Record& record) {
+    const auto* handle = record.arguments().find("handle");
+    return remembered(count_targets_, handle == nullptr ? "" : handle->value);
+  }
+
   void take_call(Record& record, const Function& function, Thread& thread) {
     // cuBLASLt's most talkative level repeats each call with pointers alone.
     if (record.source == Source::cublas_lt && record.fields.empty()) return;
@@ -136,8 +143,11 @@ class ApiLogReader::State {
     ++calls_since_error_;
     seen_public_call_ = true;
     thread = {.function = record.function};
-    const Reading reading =
+    Reading reading =
         function.read == nullptr ? Reading{.remark = "no operation replays it"} : function.read(record);
+    if (reading.op && record.source == Source::cublas && !count_targets_.empty() &&
+        count_target_of(record) > 0)
+      reading.op->call.multiprocessors = count_target_of(record);
     thread.awaits_graph =
         record.function == "cudnnBackendExecute" && !reading.op && reading.remark == unreadable().remark;
     if (thread.awaits_graph) {
@@ -251,6 +261,7 @@ class ApiLogReader::State {
   std::map<std::string, std::optional<Function>> functions_;
   std::map<std::string, Thread> threads_;
   std::map<std::string, std::string> math_modes_;  // by handle
+  std::map<std::string, int64_t> count_targets_;   // the same
   std::vector<LoggedCall> calls_before_error_;
   int64_t calls_since_error_ = 0;
   int64_t unexplained_ = 0;

@@ -30,6 +30,7 @@ constexpr auto function_rows = std::to_array<FunctionRow>({
     {"cublasLt*", {}},
     {"cublasCreate*", {Purpose::setup}},
     {"cublasSetMathMode", {Purpose::setup}},
+    {"cublasSetSmCountTarget", {Purpose::setup}},
     {"cublas[GS]et*", {}},
     {"cublasDestroy*", {}},
     {"cublasLogger*", {}},
