@@ -11,6 +11,7 @@ namespace gpurepro::inline worker {
 
 // The tag that cuDNN wants beside a value of each C++ type.
 constexpr auto attribute_type(const char* /*value*/) { return CUDNN_TYPE_CHAR; }
+constexpr auto attribute_type(const int32_t* /*value*/) { return CUDNN_TYPE_INT32; }
 constexpr auto attribute_type(const int64_t* /*value*/) { return CUDNN_TYPE_INT64; }
 constexpr auto attribute_type(const float* /*value*/) { return CUDNN_TYPE_FLOAT; }
 constexpr auto attribute_type(const double* /*value*/) { return CUDNN_TYPE_DOUBLE; }

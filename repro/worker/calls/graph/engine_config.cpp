@@ -4,6 +4,7 @@
 #include "scenario/tuned_name.h"
 #include "text/named_enum.h"
 #include "text/words.h"
+#include "worker/libraries/multiprocessor_limit.h"
 
 namespace gpurepro::inline worker {
 namespace {
@@ -33,9 +34,10 @@ Fallible<std::vector<std::string>> notes_of(const BackendDescriptor& engine) {
   return notes;
 }
 
-BackendDescriptor engine_of(const OperationGraph& graph, int64_t index) {
-  return BackendDescriptor(CUDNN_BACKEND_ENGINE_DESCRIPTOR)
-      .set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, graph.descriptor)
+BackendDescriptor engine_of(const OperationGraph& graph, int64_t index, int32_t count_target = 0) {
+  BackendDescriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  if (count_target > 0) engine.set(CUDNN_ATTR_ENGINE_SM_COUNT_TARGET, count_target);
+  return engine.set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, graph.descriptor)
       .set(CUDNN_ATTR_ENGINE_DEVICEPROP, graph.card)
       .set(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, index)
       .finalize();
@@ -128,13 +130,19 @@ Fallible<std::vector<EngineConfig>> heuristic_configs(const OperationGraph& grap
   for (const BackendDescriptor& result : *results) {
     auto config = read_config(result);
     if (!config) return config.failure();
+    // A heuristic that is given the target offers only the few engines that take one, or none.
+    if (multiprocessor_target() > 0) {
+      if (auto aimed = chosen_config(graph, *parse_engine_name(config->name))) config = std::move(aimed);
+    }
     configs.push_back(std::move(*config));
   }
   return configs;
 }
 
 Fallible<EngineConfig> chosen_config(const OperationGraph& graph, const EngineChoice& choice) {
-  const BackendDescriptor engine = engine_of(graph, choice.engine);
+  BackendDescriptor engine = engine_of(graph, choice.engine, multiprocessor_target());
+  const bool has_target = multiprocessor_target() > 0 && !engine.failure();
+  if (multiprocessor_target() > 0 && !has_target) engine = engine_of(graph, choice.engine);
   std::vector<BackendDescriptor> knobs;
   knobs.reserve(choice.knobs.size());
   for (const auto& [type, value] : choice.knobs) {
@@ -149,6 +157,7 @@ Fallible<EngineConfig> chosen_config(const OperationGraph& graph, const EngineCh
   RETURN_IF_FAILED(config.finalize().failure());
   auto notes = notes_of(engine);
   if (!notes) return notes.failure();
+  if (has_target) notes->emplace_back(count_target_note);
   return EngineConfig{engine_name(choice), std::move(*notes), config};
 }
 

@@ -8,6 +8,7 @@
 #include "process/cpu_quota.h"
 #include "text/words.h"
 #include "worker/libraries/driver.h"
+#include "worker/libraries/multiprocessor_limit.h"
 
 namespace gpurepro::inline worker {
 namespace {
@@ -245,7 +246,8 @@ void Engines::build_plan(Candidate& candidate) const {
 // else uses the handle meanwhile, since all threads end before this returns.
 void Engines::build_with_next_deferred(Candidate& candidate) {
   CUcontext context = nullptr;
-  const int spare_cpus = CUDA_CALL(cuCtxGetCurrent, &context) ? 0 : usable_cpus() - 1;
+  const int spare_cpus =
+      is_in_green_context() || CUDA_CALL(cuCtxGetCurrent, &context) ? 0 : usable_cpus() - 1;
   std::vector<std::jthread> threads;
   while (std::ssize(threads) < spare_cpus && !deferred_.empty()) {
     threads.emplace_back([this, context, next = deferred_.front()] {
