@@ -32,7 +32,8 @@ Origin origin_of(const Facts& facts, const std::optional<Occurrence>& failure) {
           value(setting.cuda),
           value(setting.cudnn),
           failure ? std::optional(failure->kind) : std::nullopt,
-          failure ? failure->status : std::nullopt};
+          failure ? failure->status : std::nullopt,
+          setting.mps_percentage};
 }
 
 // TensorFlow's wheels use the graph API from 2.12, PyTorch from 2.0, and XLA with a search of its own.

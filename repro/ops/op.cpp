@@ -18,6 +18,7 @@ CallOptions merged(CallOptions preferred, const CallOptions& fallback) {
   inherit(preferred.policy, fallback.policy);
   inherit(preferred.algorithm, fallback.algorithm);
   inherit(preferred.guard, fallback.guard);
+  inherit(preferred.multiprocessors, fallback.multiprocessors);
   return preferred;
 }
 

@@ -29,6 +29,7 @@ void offer_plain_call(const auto& offer) {
   offer("no policy", [](Op& op) { op.call.policy.reset(); });
   offer("no misalignment", [](Op& op) { op.misalign = 0; });
   offer("the usual guard", [](Op& op) { op.call.guard.reset(); });
+  offer("no limit on multiprocessors", [](Op& op) { op.call.multiprocessors.reset(); });
   offer("the usual math", [](Op& op) { op.call.math.reset(); });
   offer("dtype = f32", [](Op& op) { op.dtype = DataType::f32; });
   // An algorithm's name means nothing to another interface.

@@ -52,6 +52,10 @@ std::vector<std::string> python_notes(const Scenario& scenario, const Json& ops)
 
 std::string python_script(const Scenario& scenario, Framework framework, std::string_view file_name) {
   Json program = program_data(scenario);
+  if (program["multiprocessors"] != 0)
+    throw BadInput(scenario.name, 0,
+                   "a framework's script cannot limit the multiprocessors; use `--to cpp`, or take "
+                   "`multiprocessors` out");
   std::string entries;
   std::string api;
   bool benchmark = false;

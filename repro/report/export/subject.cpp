@@ -65,6 +65,7 @@ Json op_data(const Op& op, const MemoryLimits& memory) {
   add_memory_data(data, memory);
   add_needs(data, {{name_of(op.dtype), typed},
                    {"misalign", op.misalign != 0},
+                   {"multiprocessors", op.call.multiprocessors.has_value()},
                    {"as_logged", op.as_logged},
                    {"unmapped_page", op.guard() == Guard::unmapped_page}});
   data["op"] = op;
@@ -82,6 +83,11 @@ Json program_data(const Scenario& scenario) {
   Json program;
   add_memory_data(program, scenario.memory);
   for (size_t index = 0; index < scenario.ops.size(); ++index) {
+    const int64_t limit = scenario.resolved_op(index).call.multiprocessors.value_or(0);
+    if (program.value("multiprocessors", limit) != limit)
+      throw BadInput(scenario.name, 0,
+                     "its operations differ in `multiprocessors`; export one at a time, with --op");
+    program["multiprocessors"] = limit;
     if (scenario.ops[index].dtype == DataType::e4m3)
       throw BadInput(scenario.name, 0, "a product in FP8 cannot be exported");
     const Json op = op_data(scenario.resolved_op(index), scenario.memory);
