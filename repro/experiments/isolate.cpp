@@ -21,6 +21,16 @@ Libraries libraries_to_try(const Scenario& scenario) {
   return {.cudnn = !status.starts_with("CUBLAS"), .cublas = !status.starts_with("CUDNN")};
 }
 
+Op on_whole_gpu(Op op) {
+  op.call.multiprocessors.reset();
+  return op;
+}
+
+// What the job's own limit on multiprocessors leaves of the algorithms, before memory is taken away.
+const std::vector<AttemptResult>& with_ample_memory_as_job(const OpTrial& trial) {
+  return trial.confined.empty() ? trial.ample : trial.confined;
+}
+
 class Climb {
  public:
   Climb(const Scenario& scenario, Runner& runner, const RunOptions& options,
@@ -80,7 +90,8 @@ class Climb {
 
   std::optional<OtherCard> again_on_other_card(const Op& op, const AttemptResult& first) const {
     return on_other_card(*first.failure, [&](Runner& other) {
-      return try_algorithm({op, {}, ladder_.seed, ladder_.launches}, {.name = first.algorithm.name}, other)
+      return try_algorithm({on_whole_gpu(op), {}, ladder_.seed, ladder_.launches},
+                           {.name = first.algorithm.name}, other)
           .failure;
     });
   }
@@ -89,6 +100,8 @@ class Climb {
     for (size_t index = 0; index < scenario_.ops.size() && !interrupted(); ++index) {
       const OpResult plain = index < plain_.size() ? plain_[index] : OpResult{};
       ladder_.ops.push_back(with_ample_memory(scenario_.resolved_op(index), plain));
+      if (has_fewer_multiprocessors(ladder_.ops.back().op))
+        on_fewer_multiprocessors(ladder_.ops.back(), plain);
       limited_faults_.push_back(place_faults(ladder_.ops.back(), plain));
     }
     for (OpTrial& trial : ladder_.ops) retry_faults(trial);
@@ -97,7 +110,8 @@ class Climb {
     if (ladder_.limits_skipped) return;
     for (auto faults = limited_faults_.begin(); OpTrial& trial : ladder_.ops) {
       trial.limited = std::move(*faults++);
-      if (std::ranges::count(trial.ample, Outcome::pass, &AttemptResult::outcome) == 0) continue;
+      if (std::ranges::count(with_ample_memory_as_job(trial), Outcome::pass, &AttemptResult::outcome) == 0)
+        continue;
       if (scenario_.memory.any() && trial.limited.empty()) under_limits(trial);
       if (has_policy(trial.op)) with_policy(trial);
     }
@@ -108,45 +122,72 @@ class Climb {
                          algorithm, runner_);
   }
 
+  bool has_fewer_multiprocessors(const Op& op) const {
+    const int64_t all = runner_.environment().gpu->multiprocessors;
+    return op.library() != CalledLibrary::none && op.call.multiprocessors.value_or(all) < all;
+  }
+
   OpTrial with_ample_memory(const Op& op, const OpResult& plain) {
     OpTrial trial{.op = op};
-    auto offered = runner_.algorithms(op);
-    if (!offered) {
-      trial.failure = offered.failure();
-      return trial;
+    trial.failure =
+        try_offered(on_whole_gpu(op), has_fewer_multiprocessors(op) ? OpResult{} : plain, trial.ample);
+    return trial;
+  }
+
+  // The library offers other algorithms for fewer multiprocessors. Each that goes wrong is tried on the whole
+  // GPU too, or the limit would be blamed for what is the algorithm's.
+  void on_fewer_multiprocessors(OpTrial& trial, const OpResult& plain) {
+    const auto ran = [](Outcome outcome) {
+      return outcome == Outcome::pass || outcome == Outcome::unverified;
+    };
+    if (std::ranges::none_of(trial.ample, ran, &AttemptResult::outcome)) return;
+    if (const auto failure = try_offered(trial.op, plain, trial.confined))
+      trial.confined.push_back({.algorithm = {.name = std::string(default_algorithm)}, .failure = failure});
+    for (const AttemptResult& result : trial.confined) {
+      if (is_fault(result.outcome()) && attempt_named(trial.ample, result.algorithm.name) == nullptr)
+        trial.ample.push_back(attempt(on_whole_gpu(trial.op), {.name = result.algorithm.name}));
     }
+    const std::vector<AttemptResult> own = apart_from(trial.ample, trial.confined);
+    if (const AttemptResult* worst = deciding_attempt(own); worst != nullptr && is_fault(worst->outcome()))
+      trial.confined_retrial = retry(trial.op, *worst);
+  }
+
+  // With ample memory. Fails only if the algorithms cannot be listed.
+  MaybeFailure try_offered(const Op& op, const OpResult& plain, std::vector<AttemptResult>& attempts) {
+    auto offered = runner_.algorithms(op);
+    if (!offered) return offered.failure();
     const auto ample = [&](const Algorithm& algorithm) {
       const AttemptResult* known = attempt_named(plain.attempts, algorithm.name);
       return known != nullptr && !scenario_.memory.any() ? *known : attempt(op, algorithm);
     };
     for (const Algorithm& algorithm : *offered) {
-      if (fails_every_algorithm(trial.ample.emplace_back(ample(algorithm))) && !algorithm.refusal)
-        return trial;
+      if (fails_every_algorithm(attempts.emplace_back(ample(algorithm))) && !algorithm.refusal) return {};
     }
     // The job's own algorithm may be one that no heuristic offers.
-    if (const auto name = op.named_algorithm(); name && attempt_named(trial.ample, *name) == nullptr) {
+    if (const auto name = op.named_algorithm(); name && attempt_named(attempts, *name) == nullptr) {
       AttemptResult named = ample({.name = *name});
-      if (attempt_named(trial.ample, named.algorithm.name) == nullptr)
-        trial.ample.push_back(std::move(named));
+      if (attempt_named(attempts, named.algorithm.name) == nullptr) attempts.push_back(std::move(named));
     }
-    return trial;
+    return {};
   }
 
   // A fault of the plain run that ample memory did not show either needs the limits, and is returned, or
   // comes and goes, and takes the place of the pass.
   std::vector<AttemptResult> place_faults(OpTrial& trial, const OpResult& plain) {
     std::vector<AttemptResult> limited;
-    if (plain.attempts.empty() && is_fault(plain.outcome) && !trial.failure) trial.failure = plain.failure;
+    std::vector<AttemptResult>& made = trial.confined.empty() ? trial.ample : trial.confined;
+    if (plain.attempts.empty() && is_fault(plain.outcome) && !trial.failure && trial.confined.empty())
+      trial.failure = plain.failure;
     for (const AttemptResult& fault : plain.attempts) {
       if (!is_fault(fault.outcome())) continue;
-      const auto ample = std::ranges::find(trial.ample, fault.algorithm.name,
-                                           [](const AttemptResult& made) { return made.algorithm.name; });
-      if (ample != trial.ample.end() && is_fault(ample->outcome())) continue;
+      const auto ample = std::ranges::find(made, fault.algorithm.name,
+                                           [](const AttemptResult& one) { return one.algorithm.name; });
+      if (ample != made.end() && is_fault(ample->outcome())) continue;
       if (scenario_.memory.any() &&
           fails_alike(*fault.failure, attempt(trial.op, fault.algorithm, scenario_.memory).failure)) {
         limited.push_back(fault);
-      } else if (ample == trial.ample.end()) {
-        trial.ample.push_back(fault);
+      } else if (ample == made.end()) {
+        made.push_back(fault);
       } else {
         *ample = fault;
       }
@@ -155,6 +196,17 @@ class Climb {
   }
 
   // In a process that has run nothing else, a fault is the algorithm's own and not an earlier call's.
+  Retrial retry(const Op& op, const AttemptResult& first) {
+    Retrial retrial{.algorithm = first.algorithm.name};
+    for (int64_t i = 0; i < retrials_for(*first.failure); ++i) {
+      runner_.retire_worker();
+      const AttemptResult again = attempt(op, {.name = retrial.algorithm});
+      retrial.tries += again.outcome() == Outcome::skipped ? 0 : 1;
+      retrial.failures += fails_alike(*first.failure, again.failure) ? 1 : 0;
+    }
+    return retrial;
+  }
+
   void retry_faults(OpTrial& trial) {
     if (const AttemptResult* last = deciding_attempt(trial.ample);
         last != nullptr && last->outcome() == Outcome::declined) {
@@ -163,13 +215,7 @@ class Climb {
     }
     for (const AttemptResult& first : trial.ample) {
       if (!is_fault(first.outcome()) || trial.retrials.size() == most_retrials) continue;
-      Retrial retrial{.algorithm = first.algorithm.name};
-      for (int64_t i = 0; i < retrials_for(*first.failure); ++i) {
-        runner_.retire_worker();
-        const AttemptResult again = attempt(trial.op, {.name = retrial.algorithm});
-        retrial.tries += again.outcome() == Outcome::skipped ? 0 : 1;
-        retrial.failures += fails_alike(*first.failure, again.failure) ? 1 : 0;
-      }
+      Retrial retrial = retry(on_whole_gpu(trial.op), first);
       if (retrial.failures < retrial.tries && !ladder_.driver_recheck)
         ladder_.driver_recheck = runner_.check_driver();
       if (retrial.tries > 0 && retrial.failures == retrial.tries)
@@ -185,7 +231,7 @@ class Climb {
     if (!trial.limited.empty() && !trial.limited.front().failure) return;
 
     std::vector<Algorithm> verified;
-    for (const AttemptResult& result : trial.ample) {
+    for (const AttemptResult& result : with_ample_memory_as_job(trial)) {
       if (!result.failure && attempt_named(trial.limited, result.algorithm.name) == nullptr)
         verified.push_back(result.algorithm);
     }
@@ -199,10 +245,11 @@ class Climb {
   }
 
   void with_policy(OpTrial& trial) {
-    std::vector<Algorithm> offered(trial.ample.size());
-    std::ranges::transform(trial.ample, offered.begin(), &AttemptResult::algorithm);
+    const std::vector<AttemptResult>& ample = with_ample_memory_as_job(trial);
+    std::vector<Algorithm> offered(ample.size());
+    std::ranges::transform(ample, offered.begin(), &AttemptResult::algorithm);
     const auto call = [&](const Algorithm& algorithm, const MemoryLimits& memory, bool timed) {
-      const AttemptResult* known = attempt_named(trial.ample, algorithm.name);
+      const AttemptResult* known = attempt_named(ample, algorithm.name);
       // Rung 3 has already answered for what failed there, and for untimed tuning in ample memory.
       const bool as_before = !timed && !memory.scratch_available && !memory.takes_free_memory() &&
                              memory.holes.empty() &&

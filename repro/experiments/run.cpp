@@ -105,6 +105,8 @@ OpResult op_of_ladder(const Scenario& scenario, size_t index, const Ladder& ladd
   if (trial.failure) return failed_op(op, *trial.failure);
   OpResult result = summarize_attempts(op, trial.ample);
   if (is_fault(result.outcome)) return result;
+  if (!trial.confined.empty()) result = summarize_attempts(op, trial.confined);
+  if (is_fault(result.outcome)) return result;
   if (ladder.limits_skipped)
     return failed_op(op, {.outcome = Outcome::skipped, .detail = *ladder.limits_skipped});
   if (!trial.limited.empty()) result = summarize_attempts(op, trial.limited);

@@ -31,6 +31,17 @@ const AttemptResult* deciding_attempt(const std::vector<AttemptResult>& attempts
   return attempts.empty() ? nullptr : &*std::ranges::max_element(attempts, {}, weight);
 }
 
+std::vector<AttemptResult> apart_from(const std::vector<AttemptResult>& control,
+                                      std::vector<AttemptResult> attempts) {
+  std::erase_if(attempts, [&](const AttemptResult& attempt) {
+    const AttemptResult* twin = attempt_named(control, attempt.algorithm.name);
+    // What the control only declined to run has not failed there in the way that a fault does.
+    return twin != nullptr && twin->failure &&
+           (twin->outcome() > Outcome::out_of_memory || !is_fault(attempt.outcome()));
+  });
+  return attempts;
+}
+
 Failure no_algorithm_offered() {
   return {.outcome = Outcome::declined, .stage = Stage::plan, .detail = "the library offers no algorithm"};
 }

@@ -6,6 +6,7 @@
 
 #include "attempt/headroom.h"
 #include "text/quantities.h"
+#include "worker/libraries/multiprocessor_limit.h"
 #include "worker/memory/ballast.h"
 #include "worker/timing/timer.h"
 
@@ -53,6 +54,9 @@ class AttemptRun {
     const Libraries libraries = libraries_for({attempt_.op});
     RETURN_IF_FAILED(worker_.open_device());
     RETURN_IF_FAILED(worker_.load(libraries));
+    const auto grant = grant_for(attempt_.op);
+    if (!grant) return grant.failure();
+    result_.multiprocessors = *grant;
     budget_.lower_to(memory_.free_before_handles);
     RETURN_IF_FAILED(budget_.spend([&] { return worker_.handles().create(libraries); }));
     budget_.lower_to(memory_.free);
@@ -119,6 +123,8 @@ class AttemptRun {
       return {};
     }));
     result_.algorithm = plan_->algorithm();
+    if (result_.multiprocessors && std::ranges::count(result_.algorithm.notes, count_target_note) > 0)
+      result_.multiprocessors->means.push_back(LimitMeans::cudnn_target);
 
     const int64_t needed = attempt_.workspace_bytes.value_or(*result_.algorithm.workspace_bytes);
     if (needed > memory_.workspace_limit.value_or(needed))

@@ -20,11 +20,7 @@ class LimitedTrial : TrialReader {
 
   std::optional<ReplayFinding> under_limits() const {
     // What fails with ample memory too says nothing about the limits.
-    std::vector<AttemptResult> attempts = trial.limited;
-    std::erase_if(attempts, [&](const AttemptResult& attempt) {
-      const AttemptResult* ample = attempt_named(trial.ample, attempt.algorithm.name);
-      return ample != nullptr && ample->failure;
-    });
+    const auto attempts = apart_from(trial.confined.empty() ? trial.ample : trial.confined, trial.limited);
     const AttemptResult* attempt = deciding_attempt(attempts);
     if (attempt == nullptr || attempt->outcome() <= Outcome::inconclusive) return std::nullopt;
     return limited_call(*attempt, 4);
@@ -34,7 +30,8 @@ class LimitedTrial : TrialReader {
     if (!trial.policy || trial.policy->outcome <= Outcome::inconclusive) return std::nullopt;
     const auto& call = trial.policy->last_call;
     if (!call) return is_fault(trial.policy->outcome) ? std::nullopt : policy_gives_up();
-    if (finding_with_ample_memory(*this) || under_limits()) return std::nullopt;
+    if (finding_with_ample_memory(*this) || finding_on_fewer_multiprocessors(*this) || under_limits())
+      return std::nullopt;
     return limited_call(*call, 5);
   }
 

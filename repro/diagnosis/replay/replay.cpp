@@ -6,6 +6,7 @@
 
 #include "attempt/replay_line.h"
 #include "diagnosis/defects/replayed_defects.h"
+#include "diagnosis/log/suspect_calls.h"
 #include "diagnosis/replay/findings.h"
 #include "diagnosis/replay/match.h"
 #include "diagnosis/replay/rungs.h"
@@ -35,11 +36,19 @@ Replay record_of(const Scenario& scenario, const Ladder& ladder) {
   replay.environment = ladder.environment;
   replay.ops = ladder.ops;
   for (const OpTrial& trial : ladder.ops) {
-    for (const auto* attempts : {&trial.ample, &trial.limited}) {
+    for (const auto* attempts : {&trial.ample, &trial.confined, &trial.limited}) {
       for (const AttemptResult& attempt : *attempts) replay.launches += attempt.launches;
     }
   }
   return replay;
+}
+
+bool ran_as_mps_client(const Environment& environment) {
+  const auto is_by_mps = [](const MultiprocessorGrant& grant) {
+    return std::ranges::count(grant.means, LimitMeans::mps) > 0;
+  };
+  return (environment.gpu && environment.gpu->mps) ||
+         std::ranges::any_of(environment.multiprocessor_limits, is_by_mps);
 }
 
 // What kept the ladder from being climbed to its end, if anything did.
@@ -49,7 +58,7 @@ std::optional<std::string> gap_in(const Scenario& scenario, const Ladder& ladder
   if (ladder.ops.size() < scenario.ops.size()) return "the operations were not reached";
   for (const OpTrial& trial : ladder.ops) {
     if (trial.failure) return describe(*trial.failure);
-    for (const auto* attempts : {&trial.ample, &trial.limited}) {
+    for (const auto* attempts : {&trial.ample, &trial.confined, &trial.limited}) {
       const AttemptResult* deciding = deciding_attempt(*attempts);
       if (deciding == nullptr) continue;
       const auto passed = std::ranges::count(*attempts, Outcome::pass, &AttemptResult::outcome);
@@ -59,6 +68,8 @@ std::optional<std::string> gap_in(const Scenario& scenario, const Ladder& ladder
     if (policy && policy->outcome != Outcome::pass && policy->outcome != Outcome::policy_gives_up)
       return fmt::format("{}: {}", name_of(policy->policy), policy->steps.back());
   }
+  if (scenario.origin.mps_percentage && !ran_as_mps_client(ladder.environment))
+    return "the job had a share of an MPS server, which no other limit stands in for, and none runs here";
   return std::nullopt;
 }
 
@@ -120,6 +131,10 @@ class Weighing {
   // cuDNN 9 refines a status by lengthening its name, and a library reports a GPU fault as EXECUTION_FAILED.
   bool same_status(const ReplayFinding& finding) const {
     const std::string logged = scenario_.origin.status.value_or("");
+    // Each program has its own words for a kernel's fault, and the core dump has no status at all.
+    if (scenario_.origin.failure == FailureKind::device_fault && finding.op &&
+        contains_any(finding.status, {"ILLEGAL_", "MISALIGNED_ADDRESS", "LAUNCH_FAILED", "EXECUTION_FAILED"}))
+      return true;
     if (logged.empty() || finding.status.empty()) return false;
     return logged.starts_with(finding.status) || finding.status.starts_with(logged) ||
            (contains(logged, "EXECUTION_FAILED") && finding.op && finding.status.starts_with("CUDA_ERROR"));
@@ -127,7 +142,7 @@ class Weighing {
 
   bool fits(const ReplayFinding& finding) const {
     const Origin& origin = scenario_.origin;
-    if (!origin.failure || std::ranges::count(finding.explains, *origin.failure) == 0) return false;
+    if (!origin.failure || !could_be_logged_as(finding, *origin.failure)) return false;
     if (finding.op && scenario_.ops.at(*finding.op).role == Role::bystander) return false;
     const bool of_the_card = finding.verdict.layer == Layer::hardware;
     if (of_the_card ? on_another_card_ : verdict_.reported_by_driver) return false;
@@ -158,8 +173,9 @@ class Weighing {
 
   void adopt(const ReplayFinding& finding) {
     const Verdict& found = finding.verdict;
-    const bool faithful =
-        same_machine() && !(finding.op && assumes(scenario_, fmt::format("op[{}]", *finding.op)));
+    const bool faithful = same_machine() &&
+                          !(finding.op && assumes(scenario_, fmt::format("op[{}]", *finding.op))) &&
+                          !assumes(scenario_, "call.multiprocessors");
     const Confidence confidence = faithful && is_the_logs_own(finding)
                                       ? found.confidence
                                       : std::min(found.confidence, Confidence::likely);
@@ -202,6 +218,8 @@ class Weighing {
       text += ", but the replay is incomplete: " + *gap;
     } else if (!same_machine()) {
       text += ", which proves little: " + mismatch_in_words(scenario_.origin, replay_);
+    } else if (holds_suspects(scenario_)) {
+      text += ", which proves little: the call that failed may be none of these";
     } else if (assumes(scenario_, "op[") || !failed_op_replayed) {
       text += ", which proves little: the failing call's sizes are not all the log's";
     } else if (replay_.machine_faults.empty() && verdict_.confidence != Confidence::proven) {

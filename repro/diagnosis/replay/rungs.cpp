@@ -143,12 +143,16 @@ void note_trials(Rung& rung, const Ladder& ladder, std::vector<AttemptResult> Op
 
 Rung limits_rung(const Scenario& scenario, const Ladder& ladder) {
   Rung rung{4, "limits"};
+  for (const MultiprocessorGrant& grant : ladder.environment.multiprocessor_limits)
+    rung.findings.push_back(describe(grant));
+  note_trials(rung, ladder, &OpTrial::confined);
+  const auto confined = std::ssize(rung.findings);
   note_trials(rung, ladder, &OpTrial::limited);
-  if (!rung.findings.empty()) {
-    rung.findings.insert(rung.findings.begin(), "under the limits: " + describe(scenario.memory));
+  if (std::ssize(rung.findings) > confined) {
+    rung.findings.insert(rung.findings.begin() + confined, "under the limits: " + describe(scenario.memory));
   } else if (ladder.limits_skipped) {
     note_on(rung, Outcome::skipped, *ladder.limits_skipped);
-  } else if (!ladder.ops.empty() && !scenario.memory.any()) {
+  } else if (!ladder.ops.empty() && !scenario.memory.any() && rung.state == RungState::not_reached) {
     note_on(rung, Outcome::skipped, "the scenario has no memory limits");
   }
   return rung;

@@ -50,6 +50,7 @@ std::vector<FailureKind> symptoms_of(Outcome outcome) {
   using enum FailureKind;
   if (outcome == Outcome::wrong_result) return {wrong_result};
   if (outcome == Outcome::stray_write) return {wrong_result, device_fault, launch};
+  if (outcome == Outcome::crash) return {launch, no_algorithm, device_fault, crash};
   return {launch, no_algorithm, device_fault};
 }
 
@@ -61,9 +62,18 @@ std::vector<std::string> passing_algorithms(const std::vector<AttemptResult>& at
   return passing;
 }
 
+bool could_be_logged_as(const ReplayFinding& finding, FailureKind kind) {
+  // A call that a library merely refuses launches no kernel that could fault.
+  const bool is_refusal =
+      contains(finding.status, "_STATUS_") && !contains(finding.status, "EXECUTION_FAILED");
+  if (kind == FailureKind::device_fault && finding.op && is_refusal) return false;
+  return std::ranges::count(finding.explains, kind) > 0;
+}
+
 std::vector<ReplayFinding> findings_of_operations(const Scenario& scenario, const Ladder& ladder) {
   std::vector<ReplayFinding> findings;
-  for (const auto rung : {finding_with_ample_memory, finding_under_limits, finding_with_policy}) {
+  for (const auto rung : {finding_with_ample_memory, finding_on_fewer_multiprocessors, finding_under_limits,
+                          finding_with_policy}) {
     for (size_t index = 0; index < ladder.ops.size(); ++index) {
       if (auto finding = rung(TrialReader(scenario, ladder, index))) findings.push_back(std::move(*finding));
     }

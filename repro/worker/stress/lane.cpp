@@ -7,6 +7,7 @@
 
 #include "ops/op.h"
 #include "text/quantities.h"
+#include "worker/libraries/multiprocessor_limit.h"
 
 namespace gpurepro::inline worker {
 namespace {
@@ -38,6 +39,7 @@ MaybeFailure Lane::switch_to(const LaneOrder& order) {
 
   const Libraries libraries = libraries_for({order.op});
   RETURN_IF_FAILED(worker_.load(libraries));
+  if (const auto grant = grant_for(order.op); !grant) return grant.failure();
   RETURN_IF_FAILED(handles_.create(libraries));
   auto workload = Workload::describe(order.op, order.seed, handles_, worker_.checker());
   if (!workload) return workload.failure();
