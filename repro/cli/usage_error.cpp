@@ -17,7 +17,7 @@ const Argument* option_called(const Command& command, std::string_view flag) {
 }
 
 std::string unknown_option_text(const Command& command, std::string_view flag) {
-  if (option_called(command, "COMMAND") != nullptr) {
+  if (option_called(command, "COMMAND") != nullptr && option_called(command, "LOG") == nullptr) {
     return fmt::format("put -- before the program, as in `{}`", command.examples.at(0));
   }
   std::string refusal = fmt::format("`{}` takes no {}", command.name, flag);

@@ -8,6 +8,8 @@
 
 #include "diagnosis/compatibility.h"
 #include "diagnosis/log/log_verdict.h"
+#include "diagnosis/log/rerun.h"
+#include "diagnosis/log/suspect_calls.h"
 #include "logs/failed_gpu.h"
 #include "logs/log_scenario.h"
 #include "logs/read_log.h"
@@ -147,11 +149,19 @@ Triage triage_log(const logs::Facts& all, const std::string& file, bool keep_nam
     triage.moment = ending->moment;
   }
   if (failure) {
+    const Verdict choice = choose_suspect_calls(course.evidence, *failure, triage.scenario);
     triage.failure = failure_document(facts, *failure, triage.scenario);
     triage.moment = failure->moment;
     triage.may_be_an_echo = logs::may_be_an_echo(*failure);
     triage.is_machines_log = logs::is_companion(all) && !failure->where.file;
     triage.verdict = judge_log({facts, *failure, triage.scenario, triage.memory});
+    std::ranges::copy(choice.evidence, std::back_inserter(triage.verdict.evidence));
+    std::ranges::copy(choice.assumptions, std::back_inserter(triage.verdict.assumptions));
+    if (const logs::Culprit* culprit = facts.culprit();
+        facts.watch && culprit != nullptr && culprit->is_kernel) {
+      triage.job = {.kernel = culprit->name};
+      if (culprit->owner != nullptr) triage.job->kernel_owner = culprit->owner->title;
+    }
     const auto report = std::ranges::find_if(facts.occurrences, [](const logs::Occurrence& occurrence) {
       return occurrence.pci_bus_id && reports_a_broken_gpu(occurrence);
     });
@@ -160,6 +170,7 @@ Triage triage_log(const logs::Facts& all, const std::string& file, bool keep_nam
   } else {
     triage.verdict = judge_quiet_log(course);
   }
+  settle_rerun_steps(course, triage.scenario, triage.verdict);
   tell_course(course, triage.verdict);
   number_as_in_file(triage, all.line_map);
   if (facts.cut_short)

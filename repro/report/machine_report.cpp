@@ -23,6 +23,7 @@ std::string origin_text(const Origin& origin) {
   if (origin.driver) parts.push_back("driver " + *origin.driver);
   if (origin.cuda) parts.push_back("CUDA " + *origin.cuda);
   if (origin.cudnn) parts.push_back("cuDNN " + *origin.cudnn);
+  if (origin.mps_percentage) parts.push_back(fmt::format("an MPS share of {}%", *origin.mps_percentage));
   if (origin.status) parts.push_back(*origin.status);
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -37,6 +38,13 @@ std::vector<std::string> machine_sentences(const Environment& environment) {
     sentences.push_back("The host computed the references, since " + *reason + ".");
   if (const auto& reason = environment.plain_checks)
     sentences.push_back("The plain checking kernels took over from the fast ones, since " + *reason + ".");
+  if (!environment.mps_variables.empty()) {
+    sentences.push_back(
+        fmt::format("With {}{}.", fmt::join(environment.mps_variables, ", "),
+                    environment.gpu && environment.gpu->mps ? "" : "; the driver reports no MPS server"));
+  }
+  for (const MultiprocessorGrant& grant : environment.multiprocessor_limits)
+    sentences.push_back("Under " + describe(grant) + ".");
   for (const std::string& mixed : environment.mixed_installs) sentences.push_back("Mixed install: " + mixed);
   return sentences;
 }
@@ -50,6 +58,7 @@ Labelled machine_facts(const Environment& environment) {
   if (const auto& driver = environment.driver) facts.add("driver", driver->version.value_or("unknown"));
   if (const auto& cudnn = environment.cudnn) facts.add("cuDNN", cudnn->version);
   if (const auto& cublas = environment.cublas) facts.add("cuBLAS", cublas->version);
+  facts.add_all("MPS", environment.mps_variables);
   facts.add_all("mapped", environment.mapped).add_all("mixed install", environment.mixed_installs);
   return facts;
 }

@@ -82,9 +82,9 @@ void observe_failure(const Failure& failure, Observation& observation) {
 }
 
 std::string call_of(const Op& op) {
-  return fmt::format("{} {} {} {} {} {}", name_of(op.api()), name_of(op.blas_api()), name_of(op.math()),
-                     name_of(op.policy()), lower_case(op.call.algorithm.value_or("all")),
-                     name_of(op.guard()));
+  return fmt::format("{} {} {} {} {} {} {}", name_of(op.api()), name_of(op.blas_api()), name_of(op.math()),
+                     name_of(op.policy()), lower_case(op.call.algorithm.value_or("all")), name_of(op.guard()),
+                     op.call.multiprocessors.value_or(0));
 }
 
 Observation observe_op(const OpResult& result, const std::string& test, const std::string& replay) {

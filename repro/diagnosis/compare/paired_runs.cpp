@@ -15,6 +15,7 @@ namespace {
 bool is_same_work(const Op& a, const Op& b, bool with_algorithm) {
   return a.problem == b.problem && a.api() == b.api() && a.blas_api() == b.blas_api() &&
          a.math() == b.math() && a.policy() == b.policy() &&
+         a.call.multiprocessors == b.call.multiprocessors &&
          (!with_algorithm || a.call.algorithm == b.call.algorithm);
 }
 

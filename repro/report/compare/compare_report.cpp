@@ -24,7 +24,9 @@ std::string side_name(const ComparedSide& side) {
 }
 
 std::string side_words(const ComparedSide& side) {
-  const std::string environment = environment_text(side.environment);
+  std::string environment = environment_text(side.environment);
+  for (const MultiprocessorGrant& grant : side.environment.multiprocessor_limits)
+    environment += "; " + describe(grant);
   return side_name(side) + (environment.empty() ? "" : ": " + environment);
 }
 

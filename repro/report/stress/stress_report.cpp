@@ -199,6 +199,8 @@ Labelled gpu_facts(const GpuStress& gpu, const StressResult& result) {
   facts.add("machine", environment_text(gpu.environment))
       .add("pressure", pressures_text(result))
       .add("verified", verified);
+  for (const MultiprocessorGrant& grant : gpu.environment.multiprocessor_limits)
+    facts.add("under", describe(grant));
   if (const auto& memory = gpu.memory; memory && memory->sweeps > 0) {
     facts.add("memory", fmt::format("patterns over {} of the {} free, {}", format_bytes(memory->tested_bytes),
                                     format_bytes(memory->free_bytes), counted(memory->sweeps, "time")));

@@ -21,7 +21,7 @@ namespace {
 
 void hide_processes(Json& json) {
   if (!json.is_structured()) return;
-  if (json.contains("processes")) {
+  if (json.contains("processes") && json["processes"].is_array()) {
     for (Json& process : json["processes"]) process["name"] = "another job";
   }
   for (Json& child : json) hide_processes(child);
