@@ -23,14 +23,15 @@ struct EndingWording {
 // As the programs' sources and public reports show them. Of those that match on one line, the first wins.
 const std::vector<EndingWording>& ending_wordings() {
   using enum EndingKind;
-  constexpr std::string_view from_outside = "(?:2|9|15)(?:\\D|$)";  // SIGINT, SIGKILL, SIGTERM
-  constexpr std::string_view killed_status = "1(?:30|37|43)";       // the same, as a shell numbers them
+  constexpr std::string_view from_outside = "(?:2|9|15)(?:[^0-9]|$)";  // SIGINT, SIGKILL, SIGTERM
+  constexpr std::string_view killed_status = "1(?:30|37|43)";          // the same, as a shell numbers them
   constexpr std::string_view well = "finished|complete|done|ended";
   static const std::vector<EndingWording> wordings = {
       // torchrun, torch.multiprocessing, DeepSpeed, Open MPI and Slurm.
       {{"failed (exitcode: -", from_outside}, stopped},
       {"failed (exitcode: -", crash},
       {"failed (exitcode:", exit_status},
+      {"gpurepro: the job was interrupted", stopped},
       {"will restart worker group", exit_status},
       {"death signal, shutting down workers", stopped},
       {{"terminated with signal", "SIG(?:KILL|TERM|INT)"}, stopped},
