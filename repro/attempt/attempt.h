@@ -7,6 +7,7 @@
 
 #include "attempt/algorithm.h"
 #include "attempt/failure.h"
+#include "attempt/gpu_share.h"
 #include "attempt/measurement.h"
 #include "scenario/scenario.h"
 
@@ -43,6 +44,7 @@ struct AttemptResult {
   std::optional<Precision> precision;
   std::optional<Timing> timing;
   std::optional<int64_t> free_bytes;  // at the last step taken, if free memory was limited
+  std::optional<MultiprocessorGrant> multiprocessors;
 
   Outcome outcome() const { return failure ? failure->outcome : Outcome::pass; }
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "attempt/gpu_share.h"
 #include "text/json_fwd.h"
 #include "text/named_enum.h"
 
@@ -44,6 +45,7 @@ struct Gpu {
   int64_t multiprocessors = 0;
   std::string pci_bus_id;  // "0000:3b:00"
   ComputeMode compute_mode = ComputeMode::shared;
+  bool mps = false;  // the driver says that an MPS server shares it
   // The rest is from NVML, and was read before the worker took any memory.
   std::optional<int64_t> used_bytes;
   std::optional<int64_t> free_bytes;
@@ -73,6 +75,7 @@ struct Survey {
   std::optional<std::string> status;
   std::optional<Driver> driver;
   std::vector<Gpu> gpus;
+  std::vector<std::string> mps_variables;
 };
 
 // Why the GPU counts as used by another job; nothing if it is ours to fill.
@@ -97,6 +100,8 @@ struct Environment {
   std::vector<std::string> mixed_installs;    // each says which of them do not belong together
   std::optional<std::string> host_reference;  // why the host computed the references, if it did
   std::optional<std::string> plain_checks;    // why our fast checking kernels were set aside, if they were
+  std::vector<std::string> mps_variables;     // "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=50"
+  std::vector<MultiprocessorGrant> multiprocessor_limits;
 };
 
 GPUREPRO_DECLARE_JSON(GpuProcess);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "attempt/interrupt.h"
@@ -36,7 +37,7 @@ Fallible<Json> Runner::ask(std::string_view request, const Json& arguments, std:
   catch_interrupts();
   if (interrupted()) return Failure{.outcome = Outcome::skipped, .detail = "interrupted"};
   if (!worker_) {
-    worker_ = std::make_unique<WorkerProcess>(options_);
+    worker_ = std::make_unique<WorkerProcess>(options_with_mps_share(), limit_);
     worker_is_cold_ = true;
     ++workers_started_;
   }
@@ -62,8 +63,11 @@ Reply Runner::ask_for(std::string_view request, const Json& arguments) {
   return answer ? answer->template get<Reply>() : Reply{.failure = answer.failure()};
 }
 
-Fallible<std::vector<Algorithm>> Runner::ask_for_algorithms(std::string_view request, const Json& arguments) {
+Fallible<std::vector<Algorithm>> Runner::ask_for_algorithms(std::string_view request, const Op& op,
+                                                            Json arguments) {
   survey();
+  limit_for(op);
+  arguments["op"] = op;
   const auto answer = ask(request, arguments);
   if (!answer) return answer.failure();
   if (answer->contains("failure")) return answer->at("failure").get<Failure>();
@@ -75,11 +79,34 @@ void Runner::remember(const Environment& reported) {
   if (reported.cublas) environment_.cublas = reported.cublas;
   if (reported.host_reference) environment_.host_reference = reported.host_reference;
   if (reported.plain_checks) environment_.plain_checks = reported.plain_checks;
-  for (const auto list : {&Environment::mapped, &Environment::mixed_installs}) {
-    for (const std::string& item : reported.*list) {
+  const auto add_new = [&](auto list) {
+    for (const auto& item : reported.*list) {
       if (std::ranges::count(environment_.*list, item) == 0) (environment_.*list).push_back(item);
     }
-  }
+  };
+  add_new(&Environment::mapped);
+  add_new(&Environment::mixed_installs);
+  add_new(&Environment::multiprocessor_limits);
+}
+
+// Only a client of MPS sees a smaller GPU, which is what some defects need. With no server the variable is
+// ignored.
+RunnerOptions Runner::options_with_mps_share() const {
+  RunnerOptions options = options_;
+  if (limit_.multiprocessors == 0 || limit_.multiprocessors >= limit_.out_of) return options;
+  const double own_share = mps_percentage_in(environment_.mps_variables).value_or(100);
+  options.variables[std::string(mps_share_variable)] =
+      fmt::format("{}", std::ceil(own_share * static_cast<double>(limit_.multiprocessors) /
+                                  static_cast<double>(limit_.out_of)));
+  return options;
+}
+
+void Runner::limit_for(const Op& op) {
+  WorkerLimit limit;
+  if (op.call.multiprocessors && op.library() != CalledLibrary::none)
+    limit = {*op.call.multiprocessors, environment_.gpu ? environment_.gpu->multiprocessors : 0};
+  if (limit.out_of > 0 && limit.multiprocessors >= limit.out_of) limit = {};
+  if (std::exchange(limit_, limit) != limit) retire_worker();
 }
 
 void Runner::retire_worker() { worker_.reset(); }
@@ -95,6 +122,7 @@ const Survey& Runner::survey() {
     survey = {DriverState::broken, "the driver does not initialise: " + gpurepro::describe(answer.failure())};
   }
   environment_.driver = survey.driver;
+  environment_.mps_variables = survey.mps_variables;
   environment_.gpu_count = std::ssize(survey.gpus);
   if (survey.state == DriverState::ready) {
     if (options_.device >= std::ssize(survey.gpus)) {
@@ -125,6 +153,7 @@ StackCheck Runner::check_stack(const StackRequest& request) {
 }
 
 Description Runner::describe(const DescribeRequest& request) {
+  limit_for(request.op);
   return ask_for<Description>("describe", request);
 }
 
@@ -136,19 +165,21 @@ Fallible<Card> Runner::describe_card() {
 }
 
 Offers Runner::plan_on(const Card& card, const Op& op) {
+  limit_for(op);
   return ask_for<Offers>("plan_on", {{"card", card.properties}, {"op", op}});
 }
 
 Fallible<std::vector<Algorithm>> Runner::algorithms(const Op& op) {
-  return ask_for_algorithms("algorithms", {{"op", op}});
+  return ask_for_algorithms("algorithms", op, Json::object());
 }
 
 Fallible<std::vector<Algorithm>> Runner::unoffered_algorithms(const Op& op, uint64_t seed, int64_t count) {
-  return ask_for_algorithms("unoffered_algorithms", {{"op", op}, {"seed", seed}, {"count", count}});
+  return ask_for_algorithms("unoffered_algorithms", op, {{"seed", seed}, {"count", count}});
 }
 
 AttemptResult Runner::attempt(const Attempt& attempt) {
   survey();
+  limit_for(attempt.op);
   AttemptResult result;
   const bool harmful = attempt.memory.takes_free_memory() || takes_most_of(environment_.gpu, attempt);
   if (const auto reason = harmful ? why_not_take_memory() : std::nullopt) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "attempt/protocol.h"
 #include "attempt/requests.h"
 #include "cards/card.h"
 #include "stack/stack.h"
@@ -67,6 +68,10 @@ class Runner {
   // Any request that worker/request_table.cpp knows. After Ctrl-C the failure's outcome is `skipped`.
   Fallible<Json> ask(std::string_view request, const Json& arguments, std::optional<Seconds> timeout = {});
 
+  // Sees that the next request meets a worker under this operation's limit on multiprocessors. The requests
+  // above do so themselves.
+  void limit_for(const Op& op);
+
   // The next request goes to a new process.
   void retire_worker();
 
@@ -77,11 +82,13 @@ class Runner {
  private:
   template <class Reply>
   Reply ask_for(std::string_view request, const Json& arguments);
-  Fallible<std::vector<Algorithm>> ask_for_algorithms(std::string_view request, const Json& arguments);
+  Fallible<std::vector<Algorithm>> ask_for_algorithms(std::string_view request, const Op& op, Json arguments);
   void remember(const Environment& reported);
+  RunnerOptions options_with_mps_share() const;
 
   RunnerOptions options_;
   std::unique_ptr<WorkerProcess> worker_;
+  WorkerLimit limit_;
   bool worker_is_cold_ = true;
   int64_t workers_started_ = 0;
   std::optional<Survey> survey_;

@@ -43,7 +43,7 @@ bool may_be_compiling(const Activity& before, const Activity& now, Stage stage, 
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const RunnerOptions& options)
+WorkerProcess::WorkerProcess(const RunnerOptions& options, WorkerLimit limit)
     : breadcrumb_(memory_file(std::string(sizeof(Breadcrumb), '\0'))), output_(memory_file()) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -64,7 +64,7 @@ WorkerProcess::WorkerProcess(const RunnerOptions& options)
                         .own_group = true});
 
   const Stack& stack = options.stack;
-  send(json_text(WorkerSetup{options.device, stack.cudnn, stack.cublas, stack.cublas_lt}, -1) + "\n");
+  send(json_text(WorkerSetup{options.device, stack.cudnn, stack.cublas, stack.cublas_lt, limit}, -1) + "\n");
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -14,7 +14,7 @@ namespace gpurepro::inline attempt {
 class WorkerProcess {
  public:
   // Throws if no process can be started.
-  explicit WorkerProcess(const RunnerOptions& options);
+  WorkerProcess(const RunnerOptions& options, WorkerLimit limit);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();

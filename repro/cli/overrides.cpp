@@ -102,6 +102,8 @@ void Overrides::declare_call(Arguments& arguments) {
   arguments.choice("--api", call.api, "The cuDNN interface for convolutions");
   arguments.choice("--blas-api", call.blas_api, "The cuBLAS interface");
   arguments.choice("--math", call.math, "The arithmetic allowed");
+  arguments.number("--multiprocessors", call.multiprocessors, "Use only so many of the GPU's multiprocessors",
+                   1, 65536);
 }
 
 void Overrides::declare_workspace_limit(Arguments& arguments) {
@@ -119,6 +121,7 @@ std::string Overrides::flags() const {
   add("--math", call.math);
   add("--policy", call.policy);
   add("--guard", call.guard);
+  if (call.multiprocessors) text += fmt::format(" --multiprocessors {}", *call.multiprocessors);
   if (call.algorithm) text += " --algorithm " + shell_quoted(*call.algorithm);
   for (const auto& [flag, limit] : memory_flags) {
     if (const auto bytes = memory.*limit)

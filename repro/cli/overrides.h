@@ -15,7 +15,7 @@ struct Overrides {
   std::optional<std::string> only_op;
 
   void declare(Arguments& arguments);       // all of them
-  void declare_call(Arguments& arguments);  // --algorithm, --api, --blas-api and --math
+  void declare_call(Arguments& arguments);  // --algorithm, --api, --blas-api, --math and --multiprocessors
   void declare_workspace_limit(Arguments& arguments);
 
   // " --api graph --free 1GiB": the flags again, for a printed command. --op is left out.

@@ -38,6 +38,7 @@ struct CallOptions {
   std::optional<Policy> policy;
   std::optional<std::string> algorithm;  // "1", "winograd_nonfused", "eng23{k2=1,k13=0}"; absent: all
   std::optional<Guard> guard;
+  std::optional<int64_t> multiprocessors;  // a limit; as many as the GPU has, or more, is none
 
   bool operator==(const CallOptions&) const = default;
 };

@@ -21,6 +21,9 @@ std::optional<Invalid> find_flaw(const Op& op, bool strict) {
                 fmt::format("{} is not a type for {}", name_of(op.dtype), op.problem->kind()));
   check.require(op.count >= 1, "count", "must be at least 1");
   check.require(op.misalign >= 0 && op.misalign < 256, "misalign", "must be from 0 to 255");
+  const int64_t multiprocessors = op.call.multiprocessors.value_or(1);
+  check.require(multiprocessors >= 1 && multiprocessors <= 65536, "multiprocessors",
+                "must be from 1 to 65,536");
   if (check.flaw()) return check.flaw();
   // An absurd allocation is exactly what some logs show, and the driver refuses it unharmed.
   const bool is_allocation = op.library() == CalledLibrary::none;

@@ -23,6 +23,10 @@ const AttemptResult* attempt_named(const std::vector<AttemptResult>& attempts, s
 // Refusals decide only if nothing was left untried. Null if there are no attempts.
 const AttemptResult* deciding_attempt(const std::vector<AttemptResult>& attempts);
 
+// Without the algorithms that fail in `control` too, which say nothing of what sets the two apart.
+std::vector<AttemptResult> apart_from(const std::vector<AttemptResult>& control,
+                                      std::vector<AttemptResult> attempts);
+
 // How an operation fails when the library's list is empty.
 Failure no_algorithm_offered();
 

@@ -36,13 +36,15 @@ struct Retrial {
 };
 
 struct OpTrial {
-  Op op;                                   // resolved
-  MaybeFailure failure;                    // the algorithms could not even be listed
-  std::vector<AttemptResult> ample;        // rung 3
-  std::vector<Retrial> retrials;           // of the faults in `ample`
-  std::vector<AttemptResult> limited;      // rung 4
-  std::optional<PolicyRun> policy;         // rung 5
-  std::optional<PolicyRun> mended_policy;  // the same framework after its fix, where there is one
+  Op op;                                    // resolved
+  MaybeFailure failure;                     // the algorithms could not even be listed
+  std::vector<AttemptResult> ample;         // rung 3, on the whole GPU
+  std::vector<Retrial> retrials;            // of the faults in `ample`
+  std::vector<AttemptResult> confined;      // rung 4: under the limit on multiprocessors, with ample memory
+  std::optional<Retrial> confined_retrial;  // of the worst fault among those
+  std::vector<AttemptResult> limited;       // rung 4: under the memory limits too
+  std::optional<PolicyRun> policy;          // rung 5
+  std::optional<PolicyRun> mended_policy;   // the same framework after its fix, where there is one
 };
 
 enum class RungState { not_reached, skipped, passed, failed, inconclusive, planned };

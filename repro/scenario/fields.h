@@ -13,6 +13,7 @@ inline void list_fields(FieldList& fields, CallOptions& call) {
   fields.optional("policy", call.policy);
   fields.optional("algorithm", call.algorithm);
   fields.optional("guard", call.guard);
+  fields.optional("multiprocessors", call.multiprocessors);
 }
 
 // All but `kind`, which decides what the rest are.
@@ -48,6 +49,7 @@ inline void list_fields(FieldList& fields, Origin& origin) {
   fields.optional("cudnn", origin.cudnn);
   fields.optional("failure", origin.failure);
   fields.optional("status", origin.status);
+  fields.optional("mps_percentage", origin.mps_percentage);
 }
 
 FieldList fields_of(auto& table) {

@@ -42,7 +42,8 @@ struct Origin {
   std::optional<std::string> cuda;
   std::optional<std::string> cudnn;
   std::optional<FailureKind> failure;
-  std::optional<std::string> status;  // "CUDNN_STATUS_EXECUTION_FAILED"
+  std::optional<std::string> status;     // "CUDNN_STATUS_EXECUTION_FAILED"
+  std::optional<double> mps_percentage;  // the job's CUDA_MPS_ACTIVE_THREAD_PERCENTAGE
 
   bool operator==(const Origin&) const = default;
 };

@@ -4,6 +4,7 @@
 
 #include "worker/calls/graph/engine_config.h"
 #include "worker/libraries/cudnn.h"
+#include "worker/libraries/multiprocessor_limit.h"
 
 namespace gpurepro::inline worker {
 namespace {
@@ -14,6 +15,7 @@ Algorithms ask_operation(const Op& op, WorkerState& worker,
                          const std::function<Algorithms(LibraryCall&)>& ask) {
   Algorithms answer = [&]() -> Algorithms {
     RETURN_IF_FAILED(worker.open(libraries_for({op})));
+    if (const auto grant = grant_for(op); !grant) return grant.failure();
     const auto workload = worker.workload(op, std::nullopt);
     if (!workload) return workload.failure();
     enter(Stage::plan);

@@ -7,11 +7,13 @@
 
 #include <cstdio>
 #include <thread>
+#include <tuple>
 
 #include "text/bad_input.h"
 #include "text/descriptor.h"
 #include "text/json.h"
 #include "worker/libraries/mapped_files.h"
+#include "worker/libraries/multiprocessor_limit.h"
 #include "worker/request_table.h"
 
 namespace gpurepro::inline worker {
@@ -45,14 +47,14 @@ std::optional<Json> receive(std::string& pending) {
 }
 
 Json respond(const Json& message, WorkerState& worker) {
-  const auto libraries_before = libraries_loaded_so_far();
-  const bool had_device = worker.has_device();
+  const auto milestones = [&] {
+    return std::tuple(libraries_loaded_so_far(), worker.has_device(), grants_so_far().size());
+  };
+  const auto before = milestones();
   try {
     Json answer = {{"reply", answer_request(message.at("request"), message.at("arguments"), worker)}};
     answer["clean"] = worker.is_clean();
-    if (libraries_loaded_so_far() != libraries_before || worker.has_device() != had_device) {
-      answer["environment"] = worker.environment();
-    }
+    if (milestones() != before) answer["environment"] = worker.environment();
     return answer;
   } catch (const std::exception& error) {
     return {{"error", error.what()}};

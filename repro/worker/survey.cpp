@@ -1,12 +1,14 @@
 #include "worker/survey.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
+#include "process/process_table.h"
 #include "worker/libraries/driver.h"
 #include "worker/libraries/nvml.h"
 #include "worker/libraries/status.h"
@@ -129,6 +131,7 @@ Fallible<Gpu> look_at(int index) {
                   attribute_or_zero(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, index),
                   attribute_or_zero(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, index));
   gpu.compute_mode = compute_mode_of(index);
+  gpu.mps = attribute_or_zero(CU_DEVICE_ATTRIBUTE_MPS_ENABLED, index) != 0;
   add_nvml_facts(gpu);
   return gpu;
 }
@@ -165,7 +168,7 @@ ComputeMode compute_mode_of(int index) {
 }
 
 Survey survey_machine() {
-  Survey survey{.state = DriverState::ready};
+  Survey survey{.state = DriverState::ready, .mps_variables = mps_variables_among(variables_of(getpid()))};
   if (const auto failure = list_gpus(survey.gpus)) explain_failed_start(*failure, survey);
   if (survey.state != DriverState::no_driver && cuda_driver().is_open()) survey.driver = identify_driver();
   return survey;

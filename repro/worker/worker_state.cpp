@@ -3,6 +3,7 @@
 #include "worker/libraries/cublas.h"
 #include "worker/libraries/cudnn.h"
 #include "worker/libraries/mapped_files.h"
+#include "worker/libraries/multiprocessor_limit.h"
 #include "worker/libraries/nvml.h"
 #include "worker/libraries/status.h"
 #include "worker/survey.h"
@@ -44,6 +45,8 @@ Op shareable_part(const Op& op) {
 
 }  // namespace
 
+WorkerState::WorkerState(WorkerSetup setup) : setup_(std::move(setup)) { adopt_limit(setup_.limit); }
+
 MaybeFailure WorkerState::open_device() {
   if (checker_) return {};
   CUdevice device = 0;
@@ -54,7 +57,7 @@ MaybeFailure WorkerState::open_device() {
     return excused_by_compute_mode(*failure, compute_mode_of(setup_.device));
   RETURN_IF_FAILED(CUDA_CALL(cuCtxSetCurrent, context));
 
-  const auto multiprocessors = device_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  const auto multiprocessors = confine_context();
   if (!multiprocessors) return multiprocessors.failure();
   if (const auto failure = kernels_.load())
     host_reference_ = "our kernels do not load here: " + describe(*failure);
@@ -112,6 +115,7 @@ bool WorkerState::throttling() const { return is_throttling(uuid_of_device(setup
 Environment WorkerState::environment() const {
   Environment environment{.mapped = mapped_nvidia_libraries(), .host_reference = host_reference_};
   if (checker_) environment.plain_checks = checker_->distrust;
+  environment.multiprocessor_limits = grants_so_far();
   environment.mixed_installs = find_mixed_installs(environment.mapped);
   if (int cuda = 0; has_device() && !CUDA_CALL(cuDriverGetVersion, &cuda))
     environment.driver = Driver{.cuda_version = cuda_version_text(cuda)};

@@ -15,7 +15,7 @@ namespace gpurepro::inline worker {
 
 class WorkerState {
  public:
-  explicit WorkerState(WorkerSetup setup) : setup_(std::move(setup)) {}
+  explicit WorkerState(WorkerSetup setup);
 
   // The driver, a context and the checker.
   MaybeFailure open_device();

@@ -40,6 +40,7 @@ void each_field(Settings& fields, const auto& visit) {
       FIELD(compute_capability);
   FIELD(memory_bytes), FIELD(mig), FIELD(compute_mode), FIELD(troubled_device), FIELD(other_job_bytes),
       FIELD(other_job_hidden);
+  FIELD(green_contexts), FIELD(mps), FIELD(multiprocessors);
   FIELD(display_bytes), FIELD(ecc_corrected), FIELD(ecc_uncorrected), FIELD(ecc_from_reading);
   FIELD(repair_pending), FIELD(repair_failed), FIELD(throttle_reasons), FIELD(throttle_every);
   FIELD(temperature_celsius), FIELD(time_noise), FIELD(seed), FIELD(record_calls), FIELD(record_waits);

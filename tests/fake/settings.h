@@ -60,12 +60,15 @@ struct Settings {
   bool nvml = true;
   bool kernels_load = true;
   bool virtual_memory = true;
+  bool green_contexts = true;
+  bool mps = false;     // a server runs, so CUDA_MPS_ACTIVE_THREAD_PERCENTAGE shrinks the GPU
   bool graphs = false;  // stream capture; a planted status cannot strike a call that a graph repeats
 
   // The GPUs.
   int gpus = 1;
   std::string gpu_name = "NVIDIA H200";
   int compute_capability = 90;
+  int multiprocessors = 1;  // one host core does the work, so what sizes itself to the card should be small
   int64_t memory_bytes = int64_t{140} << 30;
   bool mig = false;  // each GPU is one slice of a card
 

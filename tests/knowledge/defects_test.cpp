@@ -102,7 +102,7 @@ TEST(KnownDefects, EveryConditionIsOneThatItsKindHas) {
   for (const knowledge::Defect& defect : knowledge::defects()) {
     for (const std::string_view condition : defect.when.holds) {
       bool is_known = std::ranges::count(name_list("untold", "beyond_scenarios", "huge_tensor", "legacy_api",
-                                                   "tf32", "uneven_split"),
+                                                   "tf32", "uneven_split", "few_multiprocessors"),
                                          condition) > 0;
       for (const Problem& blank : blank_problems()) {
         if (std::ranges::count(defect.when.kind, parse_name<knowledge::Computation>(blank->kind())) == 0)

@@ -58,10 +58,16 @@ std::vector<KnownDefect> defects_of_attempts(const Op& op, const std::vector<Att
 void weigh_defects(const Ladder& ladder, Verdict& verdict) {
   for (const OpTrial& trial : ladder.ops) {
     if (verdict.basis != Basis::replay) break;
-    const AttemptResult* deciding = deciding_attempt(trial.ample);
-    const MaybeFailure& failure = deciding != nullptr ? deciding->failure : trial.failure;
-    for (KnownDefect& defect : defects_of_attempts(trial.op, trial.ample, failure, ladder.environment))
-      add_defect(verdict.defects, std::move(defect));
+    const auto consider = [&](const Op& op, const std::vector<AttemptResult>& attempts) {
+      const AttemptResult* deciding = deciding_attempt(attempts);
+      const MaybeFailure& failure = deciding != nullptr ? deciding->failure : trial.failure;
+      for (KnownDefect& defect : defects_of_attempts(op, attempts, failure, ladder.environment))
+        add_defect(verdict.defects, std::move(defect));
+    };
+    Op unlimited = trial.op;
+    unlimited.call.multiprocessors.reset();
+    consider(unlimited, trial.ample);
+    if (!trial.confined.empty()) consider(trial.op, apart_from(trial.ample, trial.confined));
   }
   std::erase_if(verdict.defects, [&](const KnownDefect& defect) {
     const Layer layer = layer_of(defect.component);

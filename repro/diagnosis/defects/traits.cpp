@@ -37,6 +37,8 @@ Truth has_trait(const SeenCall& call, std::string_view trait) {
   if (!call.op) return Truth::not_known;
   if (trait == "huge_tensor") return truth_of(has_huge_tensor(call));
   if (trait == "legacy_api") return truth_of(call.op->interface() != name_of(Api::graph));
+  // With no limit of its own, a call may still be an MPS client's.
+  if (trait == "few_multiprocessors") return call.op->call.multiprocessors ? Truth::holds : Truth::not_known;
   if (trait == "tf32") return truth_of(call.op->math() != Math::fma);
   if (trait == "uneven_split") return splits_unevenly(call);
   for (const Feature& feature : call.op->problem->features(call.op->dtype)) {

@@ -36,6 +36,7 @@ std::vector<std::string> passing_algorithms(const std::vector<AttemptResult>& at
 
 // Rungs 3, 4 and 5. Nothing where the rung shows no failure of its own.
 std::optional<ReplayFinding> finding_with_ample_memory(const TrialReader& reader);
+std::optional<ReplayFinding> finding_on_fewer_multiprocessors(const TrialReader& reader);
 std::optional<ReplayFinding> finding_under_limits(const TrialReader& reader);
 std::optional<ReplayFinding> finding_with_policy(const TrialReader& reader);
 

@@ -54,6 +54,9 @@ BatchReport send_batch(const StressBatch& batch, Runner& runner, const std::func
   rest.seconds = std::min(batch.seconds, runner.options().timeout.count() / 4);
   BatchReport sum;
   sum.lanes.resize(batch.lanes.size());
+  const auto busy =
+      std::ranges::find_if(batch.lanes, [](const LaneOrder& lane) { return !lane.turns.empty(); });
+  if (busy != batch.lanes.end()) runner.limit_for(busy->op);
   while (true) {
     const auto answer = runner.ask("stress", rest);
     auto report = answer ? answer->get<BatchReport>() : BatchReport{.failure = answer.failure()};

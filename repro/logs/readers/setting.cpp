@@ -113,6 +113,11 @@ void read_visible_devices(const Hit& hit, Facts& facts) {
   note_among(facts.setting.visible_devices, list);
 }
 
+void read_mps_share(const Hit& hit, Facts& facts) {
+  const double share = std::strtod(std::string(hit.groups[1]).c_str(), nullptr);
+  if (share > 0 && share < 100 && !facts.setting.mps_percentage) facts.setting.mps_percentage = share;
+}
+
 // Every CUDA 11 has a libcudart.so.11.0 and a cudart64_110.dll.
 void read_cuda_file_name(const Hit& hit, Facts& facts) {
   const bool has_minor = hit.number(1).value_or(0) < 11 && !hit.groups[2].empty();
@@ -247,6 +252,7 @@ std::vector<Reader> setting_readers() {
       number_in({"NCCL version", R"((2\.\d\d?\.\d\d?))"}, &Setting::nccl),
       own_cudnn({{"cudnn.version()", R"([:=]*(\d{4,5}))"}, read_packed_cudnn}),
       {"CUDA_VISIBLE_DEVICES", read_visible_devices},
+      {{"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", R"([=:](\d{1,3}(?:\.\d+)?))"}, read_mps_share},
       {{"NVIDIA-SMI", R"(\d)"}, read_nvidia_smi},
 
       {{"/site-packages/", "(torch/|tensorflow/|jax/)?"}, read_python_environment},

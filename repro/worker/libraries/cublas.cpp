@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "worker/libraries/multiprocessor_limit.h"
 #include "worker/libraries/status.h"
 
 namespace gpurepro::inline worker {
@@ -25,6 +26,12 @@ std::string status_name(int status) {
 
 Failure explain_cublas_status(const char* call, int status) {
   return failure_of_status(call, "CUBLAS_STATUS_" + status_name(status));
+}
+
+// A target that is refused is no fault of the call.
+MaybeFailure as_skipped(MaybeFailure failure) {
+  if (failure) failure->outcome = Outcome::skipped;
+  return failure;
 }
 
 }  // namespace
@@ -55,6 +62,21 @@ Library identify_cublas() {
     library.cuda_version = cuda_version_text(static_cast<int>(get()));
   }
   return library;
+}
+
+bool cublas_takes_a_target() { return LIBRARY_FIND(cublas_library(), cublasSetSmCountTarget) != nullptr; }
+
+MaybeFailure set_count_target(cublasHandle_t handle) {
+  const int32_t target = multiprocessor_target();
+  if (target == 0 || !cublas_takes_a_target()) return {};
+  return as_skipped(CUBLAS_CALL(cublasSetSmCountTarget, handle, target));
+}
+
+MaybeFailure set_count_target(cublasLtMatmulDesc_t product) {
+  const int32_t target = multiprocessor_target();
+  if (target == 0 || !cublas_takes_a_target()) return {};
+  return as_skipped(CUBLAS_LT_CALL(cublasLtMatmulDescSetAttribute, product,
+                                   CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET, &target, sizeof target));
 }
 
 }  // namespace gpurepro::inline worker

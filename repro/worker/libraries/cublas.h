@@ -20,4 +20,10 @@ SharedLibrary& cublas_lt_library();
 Version cublas_version();
 Library identify_cublas();
 
+// The worker's limit on multiprocessors, as a count target. With no limit, or in a release that has no
+// targets, they do nothing.
+bool cublas_takes_a_target();
+MaybeFailure set_count_target(cublasHandle_t handle);
+MaybeFailure set_count_target(cublasLtMatmulDesc_t product);
+
 }  // namespace gpurepro::inline worker

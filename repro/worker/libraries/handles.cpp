@@ -20,6 +20,10 @@ MaybeFailure Handles::create(Libraries libraries) {
   if (libraries.cublas && !cublas_) {
     RETURN_IF_FAILED(CREATE_OWNED(cublas_, cublas_library(), cublasCreate, cublasDestroy));
     RETURN_IF_FAILED(CUBLAS_CALL(cublasSetStream, cublas(), stream()));
+    if (auto failure = set_count_target(cublas())) {
+      cublas_.reset();
+      return failure;
+    }
   }
   return {};
 }

@@ -41,8 +41,9 @@ int attribute_of(const CUctx_st& card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return settings().compute_capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return settings().compute_capability % 10;
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: return settings().virtual_memory ? 1 : 0;
-    // One host core does the work, and a small cache is cheap to flush.
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 1;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return shown_multiprocessors();
+    case CU_DEVICE_ATTRIBUTE_MPS_ENABLED: return settings().mps ? 1 : 0;
+    // A small cache is cheap to flush.
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 64 * 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
@@ -150,9 +151,12 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* pctx, CUdevice dev) {
 
 CUresult cuCtxSetCurrent(CUcontext ctx) {
   return driver_call(__func__, Needs::init, [&] {
+    const auto green = green_context_behind(ctx);
+    if (green) ctx = &context_of(green->first);
     const auto is_it = [&](const CUctx_st& primary) { return &primary == ctx; };
     REQUIRE(INVALID_CONTEXT, ctx == nullptr || std::ranges::any_of(driver().contexts, is_it));
     current_context() = ctx;
+    if (ctx != nullptr) ctx->green_multiprocessors = green ? green->second : 0;
   });
 }
 

@@ -44,6 +44,7 @@ constexpr std::array driver_statuses = {
     STATUS(SYSTEM_DRIVER_MISMATCH),
     STATUS(COMPAT_NOT_SUPPORTED_ON_DEVICE),
     STATUS(STREAM_CAPTURE_IMPLICIT),
+    STATUS(INVALID_RESOURCE_CONFIGURATION),
     STATUS(UNKNOWN),
 };
 #undef STATUS
@@ -69,6 +70,10 @@ class SharedGpu : public Gpu {
   int device() override { return current_context() != nullptr ? current_context()->device : -1; }
   int driver_cuda() override { return settings().driver_cuda; }
   int compute_capability() override { return settings().compute_capability; }
+  int multiprocessors() override {
+    const int green = current_context() != nullptr ? current_context()->green_multiprocessors : 0;
+    return green > 0 ? green : shown_multiprocessors();
+  }
   bool take(int64_t bytes) override {
     return locked([&] { return current_context() != nullptr && take_pages(*current_context(), bytes); });
   }

@@ -10,11 +10,12 @@
 #include "fake/model/plants.h"
 #include "fake/model/refusal.h"
 
-// One device's primary context.
+// One device's primary context. A green context is the same one with fewer multiprocessors.
 struct CUctx_st {
   int ordinal = 0;  // as CUDA counts them
   int device = 0;   // as NVML does
   int retained = 0;
+  int green_multiprocessors = 0;  // while a green context is current
   int64_t free_pages = 0;
   double busy_until_us = 0;  // all streams share one timeline
 };
@@ -42,6 +43,12 @@ void synchronize();
 
 // The host is busy for `launch_us`, and then the GPU for `busy_us`.
 void enqueue(double launch_us, double busy_us);
+
+// As the device shows them to this process.
+int shown_multiprocessors();
+
+// How many multiprocessors the green context has for which this stands, and on which device; or nothing.
+std::optional<std::pair<CUdevice, int>> green_context_behind(CUcontext converted);
 
 bool is_stream(const void* stream);
 

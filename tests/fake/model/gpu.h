@@ -16,6 +16,7 @@ class Gpu {
   virtual int device() = 0;  // as NVML counts them; -1 with no context
   virtual int driver_cuda() = 0;
   virtual int compute_capability() = 0;
+  virtual int multiprocessors() = 0;  // that the current context's kernels can use
 
   // Memory that a library keeps for itself.
   virtual bool take(int64_t bytes) = 0;

@@ -26,7 +26,9 @@ bool meets(const Call& call, const std::string& condition) {
   if (number == std::string::npos) throw std::invalid_argument("a plant's condition is like batch>=64");
   const std::string relation = condition.substr(sign, number - sign);
   const int64_t bound = std::stoll(condition.substr(number));
-  for (const auto& [name, size] : call.sizes) {
+  auto sizes = call.sizes;
+  if (find_gpu() != nullptr) sizes.emplace_back("multiprocessors", find_gpu()->multiprocessors());
+  for (const auto& [name, size] : sizes) {
     if (name != condition.substr(0, sign)) continue;
     if (relation == "!=") return size != bound;
     return size == bound ? relation.ends_with('=') : relation.starts_with(size < bound ? '<' : '>');
