@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "attempt/gpu_share.h"
 #include "capture/log_folder.h"
 #include "capture/program.h"
 #include "logs/redaction.h"
@@ -19,7 +20,7 @@ using CaptureClock = std::chrono::steady_clock;
 
 constexpr Seconds poll_interval{0.05};
 constexpr Seconds save_interval{10};
-constexpr Seconds grace_before_kill{10};
+constexpr size_t crash_calls_of_each_library = 4;
 
 // A job may run for hours, so whatever would keep its scenarios from being saved is found first.
 void prepare_folder(const std::filesystem::path& folder) {
@@ -40,7 +41,8 @@ void prepare_folder(const std::filesystem::path& folder) {
   }
 }
 
-CapturedFile save_scenario(const Scenario& scenario, CaptureResult& result) {
+CapturedFile save_scenario(Scenario scenario, CaptureResult& result) {
+  scenario.origin.mps_percentage = mps_percentage_in(result.mps_variables);
   CapturedFile file{.path = std::filesystem::path(result.folder) / (scenario.name + ".toml"),
                     .operations = std::ssize(scenario.ops)};
   for (const Op& op : scenario.ops) file.calls += op.count;
@@ -56,6 +58,7 @@ CapturedFile save_scenario(const Scenario& scenario, CaptureResult& result) {
 void save_workload(LogFolder& logs, bool finish, CaptureResult& result) {
   const api_log::ApiLog log = logs.merged(finish);
   result.write_error.reset();
+  result.mps_variables = logs.setting().mps_variables;
   result.scenarios.clear();
   for (const Scenario& scenario : api_log::workload_scenarios(log))
     result.scenarios.push_back(save_scenario(scenario, result));
@@ -70,7 +73,7 @@ void save_workload(LogFolder& logs, bool finish, CaptureResult& result) {
 }
 
 void save_crash(LogFolder& logs, CaptureResult& result) {
-  const api_log::ApiLog end = logs.last_moments();
+  const api_log::ApiLog end = logs.last_moments(crash_calls_of_each_library);
   if (end.error)
     result.library_error = logs::redacted(fmt::format("{}: {}", end.error->function, end.error->text));
   if (!end.error) result.dropped_last = end.dropped_last;
@@ -101,13 +104,17 @@ CaptureResult capture_calls(const CaptureOptions& options,
                             const std::function<void(const CaptureResult&)>& recording_over) {
   prepare_folder(options.folder);
   LogFolder logs(options.keep_logs ? std::optional(options.folder / "api-logs") : std::nullopt);
-  Program program(options.command, logs.variables(), options.output_to_error_stream);
+  const JobGuard guard(logs.scratch());
+  Launch launch{.command = options.command};
+  for (LogSwitch& one : logs.switches()) launch.variables.merge(one.variables);
+  if (options.output_to_error_stream) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+  Program program(std::move(launch), guard);
   CaptureResult result{.program = logs::redacted_command(options.command), .folder = options.folder.string()};
 
   std::optional<Ending> ending = record_calls(program, logs, options.duration, result);
   const bool recorded_the_end = ending.has_value();
   if (!ending && options.stop) {
-    ending = program.stop(grace_before_kill);
+    ending = program.stop();
     result.stopped = true;
   }
   if (!ending) recording_over(result);

@@ -4,40 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
+#include <system_error>
 
-#include "process/child.h"
+#include "process/process_table.h"
 #include "text/bad_input.h"
-#include "text/words.h"
 
 namespace gpurepro::inline capture {
-namespace {
 
-std::vector<pid_t> own_descendants() {
-  std::multimap<int64_t, pid_t> children;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc", error)) {
-    const auto pid = parse_integer(entry.path().filename().string());
-    std::string stat;  // "PID (NAME) STATE PARENT ...", and the name may hold anything
-    if (!pid || !std::getline(std::ifstream(entry.path() / "stat"), stat, '\0')) continue;
-    const auto words = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
-    if (words.size() > 2) children.emplace(parse_integer(words[2]).value_or(0), static_cast<pid_t>(*pid));
-  }
-  std::vector<pid_t> found = {getpid()};
-  for (size_t next = 0; next < found.size(); ++next) {
-    const auto [first, last] = children.equal_range(found[next]);
-    for (auto child = first; child != last; ++child) found.push_back(child->second);
-    children.erase(first, last);
-  }
-  found.erase(found.begin());
-  return found;
-}
-
-}  // namespace
-
-Program::Program(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
-                 bool output_to_error_stream) {
+Program::Program(Launch launch, const JobGuard& guard) : guard_(guard) {
   sigemptyset(&watched_);
   for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
     sigaddset(&watched_, number);
@@ -46,14 +20,15 @@ Program::Program(const std::vector<std::string>& command, const std::map<std::st
   // Orphans become our children, so that `stop` finds them.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-  Launch launch{.command = command, .variables = variables, .signal_mask = former_mask_};
-  if (output_to_error_stream) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+  launch.signal_mask = former_mask_;
+  launch.variables[JobGuard::variable] = guard.mark();
   try {
     pid_ = start_process(launch);
   } catch (const std::system_error& error) {
     sigprocmask(SIG_SETMASK, &former_mask_, nullptr);
-    throw BadInput(command[0], 0, "cannot start it: " + error.code().message());
+    throw BadInput(launch.command[0], 0, "cannot start it: " + error.code().message());
   }
+  guard.follow(pid_);
 }
 
 Program::~Program() {
@@ -64,17 +39,17 @@ Program::~Program() {
   sigprocmask(SIG_SETMASK, &former_mask_, nullptr);
 }
 
-bool Program::reap() {
+void Program::reap() {
   int status = 0;
   pid_t ended = 0;
   while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
     if (ended != pid_) continue;
+    guard_.follow(0);
     const auto [code, signal] = ProcessEnd::of_wait_status(status);
     ending_ = signal == 0 ? Ending{.exit_status = code, .requested = asked_to_end_}
                           : Ending{128 + signal, signal_name(signal),
                                    asked_to_end_ || signal == SIGINT || signal == SIGPIPE};
   }
-  return ended == 0;
 }
 
 std::optional<Ending> Program::wait(Seconds patience) {
@@ -95,19 +70,27 @@ std::optional<Ending> Program::wait(Seconds patience) {
   return ending_;
 }
 
-Ending Program::stop(Seconds grace) {
+std::set<pid_t> Program::processes(const Choice& chosen) const {
+  std::set<pid_t> found = families_of({getpid()});
+  std::erase_if(
+      found, [&](pid_t pid) { return pid == getpid() || pid == guard_.pid() || (chosen && !chosen(pid)); });
+  return found;
+}
+
+Ending Program::stop(const Choice& chosen) {
   asked_to_end_ = true;
-  for (const pid_t pid : own_descendants()) kill(pid, SIGTERM);
-  const auto deadline = std::chrono::steady_clock::now() + grace;
-  while (reap()) {
+  for (const pid_t pid : processes(chosen)) kill(pid, SIGTERM);
+  const auto deadline = std::chrono::steady_clock::now() + grace_before_kill;
+  while (!ending_ || !processes(chosen).empty()) {
     const auto now = std::chrono::steady_clock::now();
     if (now > deadline) {
-      for (const pid_t pid : own_descendants()) kill(pid, SIGKILL);
+      for (const pid_t pid : processes(chosen)) kill(pid, SIGKILL);
     }
     // A process that is stuck in the driver outlives even SIGKILL.
-    if (now > deadline + grace) break;
+    if (now > deadline + grace_before_kill) break;
     wait(Seconds(0.02));
   }
+  reap();
   return ending_.value_or(Ending{128 + SIGKILL, signal_name(SIGKILL), true});
 }
 

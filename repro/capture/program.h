@@ -4,12 +4,13 @@
 #include <sys/types.h>
 
 #include <csignal>
-#include <map>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
-#include "text/quantities.h"
+#include "capture/job_guard.h"
+#include "process/child.h"
 
 namespace gpurepro::inline capture {
 
@@ -21,9 +22,10 @@ struct Ending {
 
 class Program {
  public:
-  // The program shares our terminal and streams. Throws BadInput if it cannot be started.
-  Program(const std::vector<std::string>& command, const std::map<std::string, std::string>& variables,
-          bool output_to_error_stream);
+  using Choice = std::function<bool(pid_t)>;
+
+  // `guard` must outlive it. Throws BadInput if it cannot be started.
+  Program(Launch launch, const JobGuard& guard);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();
@@ -31,12 +33,18 @@ class Program {
   // Passes signals on for at most so long. Nothing if the program is still running.
   std::optional<Ending> wait(Seconds patience);
 
-  // SIGTERM for the program and all its descendants, and SIGKILL for those that outlast `grace`.
-  Ending stop(Seconds grace);
+  bool is_asked_to_end() const { return asked_to_end_; }
+
+  // The program and its descendants that are still running, orphans included; all unless `chosen` is given.
+  std::set<pid_t> processes(const Choice& chosen = {}) const;
+
+  // SIGTERM for those, and SIGKILL for any that outlast the grace.
+  Ending stop(const Choice& chosen = {});
 
  private:
-  bool reap();  // true while any child is left
+  void reap();
 
+  const JobGuard& guard_;
   pid_t pid_ = 0;
   sigset_t watched_{};
   sigset_t former_mask_{};

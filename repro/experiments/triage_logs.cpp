@@ -1,9 +1,12 @@
 #include "experiments/triage_logs.h"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <filesystem>
 
 #include "diagnosis/defects/errata.h"
+#include "diagnosis/replay/this_machine.h"
 #include "diagnosis/replay/which_gpu.h"
 #include "diagnosis/replay_steps.h"
 #include "diagnosis/triage.h"
@@ -15,10 +18,11 @@
 namespace gpurepro::inline experiments {
 namespace {
 
-ReplayedVerdict replay_log(const Triage& triage, const logs::Setting& setting, const RunnerOptions& options,
+ReplayedVerdict replay_log(Triage& triage, const logs::Setting& setting, const RunnerOptions& options,
                            bool device_is_given, uint64_t seed) {
   Runner surveyor(options);
   const Survey survey = surveyor.survey();
+  fit_to_machine(triage, survey, options.device);
   const GpuChoice choice =
       device_is_given ? GpuChoice{{options.device}, "--device names it"}
                       : gpus_for(*triage.failure, setting, survey, std::getenv("CUDA_VISIBLE_DEVICES"));
@@ -35,7 +39,25 @@ ReplayedVerdict replay_log(const Triage& triage, const logs::Setting& setting, c
     ladders.push_back(isolate(triage.scenario, own ? *own : surveyor, seed));
     if (ladders.back().interrupted) break;
   }
+  narrow_to_fault(triage, ladders);
   return judge_replays(triage.scenario, choice, ladders, triage.verdict);
+}
+
+void add_job(JobRun job, Triage& triage) {
+  if (triage.job) {
+    job.kernel = triage.job->kernel;
+    job.kernel_owner = triage.job->kernel_owner;
+  }
+  if (job.interrupted) triage.replay.reason = "the job was interrupted";
+  if (job.exit_status == 0 && !job.interrupted && triage.failure)
+    triage.verdict.assumptions.emplace_back(
+        "The job's exit status of 0 hides this failure, as a script or a pipe can.");
+  if (job.output_lines_left_out > 0) {
+    triage.verdict.assumptions.push_back(fmt::format(
+        "The {} of output that were not kept show no other failure. Line numbers do not count them.",
+        counted(job.output_lines_left_out, "line")));
+  }
+  triage.job = std::move(job);
 }
 
 void try_failure(Triage& triage, const logs::Setting& setting, const TriageOptions& options) {
@@ -67,6 +89,7 @@ std::vector<Triage> triage_logs(const std::vector<NamedLog>& named_logs, const T
     triages.push_back(triage_log(log.facts, log.file, options.keep_names));
     triages.back().replay.reason =
         options.replays ? "of many logs, only the first failure is replayed" : "--no-replay was given";
+    if (log.job) add_job(*log.job, triages.back());
   }
   if (options.grouped) group_triages(triages);
   const size_t first = leading_triage(triages);

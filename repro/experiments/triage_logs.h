@@ -15,6 +15,7 @@ namespace gpurepro::inline experiments {
 struct NamedLog {
   std::string file;
   logs::Facts facts;
+  std::optional<JobRun> job;  // if it is the output of one that gpurepro ran
 };
 
 struct TriageOptions {

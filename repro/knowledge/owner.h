@@ -17,4 +17,13 @@ struct Owner {
 
 List<Owner> owners();  // [[owner]]
 
+// Which calls launch a kernel of cuDNN's. The first row that fits counts.
+struct KernelUse {
+  List<Text> parts;  // of its name
+  List<Text> kinds;  // a scenario's `kind`, the most likely first
+  Inline<Provenance> provenance;
+};
+
+List<KernelUse> kernel_uses();  // [[kernel]]
+
 }  // namespace gpurepro::knowledge

@@ -230,6 +230,7 @@ struct Setting {
   std::optional<Cited<std::string>> cudnn;
   std::optional<Cited<std::string>> cublas;
   std::optional<Cited<std::string>> nccl;
+  std::optional<double> mps_percentage;  // if less than all
   std::vector<Wheel> wheels;
   std::map<const knowledge::Program*, int64_t> programs;  // with the last line that shows each
   std::optional<Cited<std::string>> typed_cuda;           // it may be any toolkit on the machine
@@ -240,6 +241,13 @@ struct Setting {
   std::set<std::string> visible_devices;  // each value of CUDA_VISIBLE_DEVICES, as in "2,3"
   bool windows = false;
   bool has_nvidia_smi = false;
+};
+
+// What is known beyond the text when gpurepro itself ran the job.
+struct Watch {
+  bool dumps_core = false;      // so the driver could name a kernel that faulted
+  bool launches_block = false;  // so the last call that was logged is the last that ran
+  bool knows_process = false;   // the API log is that of the process that failed, and not a guess
 };
 
 struct Facts {
@@ -267,6 +275,7 @@ struct Facts {
   MemoryFacts memory;
   Setting setting;
   std::optional<api_log::ApiLog> api;  // where the libraries logged their own calls
+  std::optional<Watch> watch;
 
   // The first with this sign, or null.
   const Occurrence* find(Sign sign) const;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,6 +50,10 @@ Descriptor out_of_the_way(int descriptor, const Launch& launch) {
 bool prepare_child(const Launch& launch, const std::map<int, Descriptor>& descriptors) {
   if (launch.own_group) setpgid(0, 0);
   if (launch.dies_with_thread) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (rlimit core{}; launch.leaves_no_core && getrlimit(RLIMIT_CORE, &core) == 0) {
+    core.rlim_cur = 0;
+    setrlimit(RLIMIT_CORE, &core);
+  }
   if (launch.signal_mask) sigprocmask(SIG_SETMASK, &*launch.signal_mask, nullptr);
   for (const auto& [number, source] : descriptors) {
     if (dup2(source.get(), number) < 0) return false;

@@ -23,6 +23,7 @@ struct Launch {
   std::optional<sigset_t> signal_mask;
   bool own_group = false;         // so that Ctrl-C does not reach it
   bool dies_with_thread = false;  // with the one that starts it
+  bool leaves_no_core = false;    // if it crashes
 };
 
 // For a caller that does its own waiting. Throws std::system_error if the program cannot be started.

@@ -30,6 +30,7 @@ struct CaptureResult {
   int64_t lost_log_bytes = 0;
   std::optional<std::string> cudnn;
   std::optional<std::string> cublas;
+  std::vector<std::string> mps_variables;
   std::vector<CapturedFile> scenarios;
   std::optional<CapturedFile> crash;
   std::optional<std::string> library_error;  // what a library said of the call that failed

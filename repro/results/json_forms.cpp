@@ -34,7 +34,8 @@ GPUREPRO_DEFINE_JSON(Verdict, (layer), (confidence), (basis), (summary), (eviden
 GPUREPRO_DEFINE_JSON(PolicyRun, (policy), steps, (outcome), first_choice, last_call);
 GPUREPRO_DEFINE_JSON(OtherCard, device, same_model, fails_alike);
 GPUREPRO_DEFINE_JSON(Retrial, algorithm, tries, failures, other_card);
-GPUREPRO_DEFINE_JSON(OpTrial, (op), failure, ample, retrials, limited, policy, mended_policy);
+GPUREPRO_DEFINE_JSON(OpTrial, (op), failure, ample, retrials, confined, confined_retrial, limited, policy,
+                     mended_policy);
 GPUREPRO_DEFINE_JSON(Rung, (number), title, (state), findings);
 GPUREPRO_DEFINE_JSON(Replay, (ran), reason, interrupted, ladder, devices, launches, gpu_match, stack_match,
                      machine_faults, environment, ops);
@@ -49,6 +50,8 @@ GPUREPRO_DEFINE_JSON(LogSource, file, lines, (framework), (version), (gpu), comp
 GPUREPRO_DEFINE_JSON(LogFailure, (kind), (line), (status), (message), operation, time, rank, file, device,
                      pci_bus_id, not_before, not_after);
 GPUREPRO_DEFINE_JSON(LogEnding, (kind), (line));
+GPUREPRO_DEFINE_JSON(JobRun, program, exit_status, signal, interrupted, kernel, kernel_owner, processes,
+                     calls, output_lines_left_out, mps_variables);
 
 GPUREPRO_WALK_JSON(Triage) {
   GPUREPRO_JSON_FIELDS((source), (failure), ending, (memory));
@@ -56,6 +59,7 @@ GPUREPRO_WALK_JSON(Triage) {
   walk_field(fields, "(scenario)", scenario);
   if (fields.reads() && scenario) value.scenario = std::move(*scenario);
   GPUREPRO_JSON_FIELDS((replay), (verdict));
+  walk_field_if_any(fields, "job", value.job);
   walk_field_if_any(fields, "plan", value.plan);
   walk_field_if_any(fields, "group", value.group);
   if (value.group) walk_field(fields, "first_to_fail", value.first_to_fail);
@@ -63,8 +67,8 @@ GPUREPRO_WALK_JSON(Triage) {
 
 GPUREPRO_DEFINE_JSON(CapturedFile, (path), operations, calls);
 GPUREPRO_DEFINE_JSON(CaptureResult, (program), (folder), exit_status, signal, stopped, died, recorded_seconds,
-                     processes, (calls), log_bytes, lost_log_bytes, cudnn, cublas, (scenarios), crash,
-                     library_error, dropped_last, skipped, simplified, write_error);
+                     processes, (calls), log_bytes, lost_log_bytes, cudnn, cublas, mps_variables, (scenarios),
+                     crash, library_error, dropped_last, skipped, simplified, write_error);
 GPUREPRO_DEFINE_JSON(ImportResult, (scenarios), files);
 
 GPUREPRO_WALK_JSON(CheckedScenario) {

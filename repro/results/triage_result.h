@@ -66,8 +66,23 @@ struct LogEnding {
   int64_t line = 0;
 };
 
+// The job that `triage -- COMMAND` ran.
+struct JobRun {
+  std::vector<std::string> program;  // without credentials, hosts and private paths
+  int64_t exit_status = 0;           // as a shell gives it
+  std::optional<std::string> signal;
+  bool interrupted = false;
+  std::optional<std::string> kernel;  // that faulted
+  std::optional<std::string> kernel_owner;
+  int64_t processes = 0;  // that logged calls
+  int64_t calls = 0;
+  int64_t output_lines_left_out = 0;  // of the log that was judged; the user saw them
+  std::vector<std::string> mps_variables;
+};
+
 struct Triage {
   LogSource source;
+  std::optional<JobRun> job;
   std::optional<LogFailure> failure;
   std::optional<LogEnding> ending;
   std::optional<MemoryDiagnosis> memory;

@@ -7,6 +7,7 @@
 
 #include "diagnosis/compatibility.h"
 #include "diagnosis/log/advice.h"
+#include "diagnosis/log/suspect_calls.h"
 #include "diagnosis/triage.h"
 #include "knowledge/cause.h"
 #include "logs/course.h"
@@ -231,6 +232,17 @@ TEST(Knowledge, EveryStatusIsReadByItsName) {
 TEST(Knowledge, EachCapabilityWinsTheNameOfItsCard) {
   for (const CardSupport& row : card_supports())
     EXPECT_EQ(capability_of_gpu(row.provenance.example), row.capability) << row.provenance.place;
+}
+
+TEST(KernelUses, EachFitsItsExampleInACoreDump) {
+  for (const KernelUse& row : kernel_uses()) {
+    const logs::Facts facts = logs::read_log_text(
+        fmt::format("coredump: Detected an exception of type CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS "
+                    "(14)\ncoredump:   #0\t0x7f0012345670\t{}\n",
+                    row.provenance.example));
+    ASSERT_NE(facts.culprit(), nullptr) << row.provenance.place;
+    EXPECT_EQ(use_of_kernel(*facts.culprit()), &row) << row.provenance.place;
+  }
 }
 
 }  // namespace

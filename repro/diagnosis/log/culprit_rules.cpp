@@ -1,7 +1,9 @@
 // A fault whose kernel, or a crash whose frame, the log names.
 #include <fmt/format.h>
 
+#include "diagnosis/log/rerun.h"
 #include "diagnosis/log/rule.h"
+#include "diagnosis/log/suspect_calls.h"
 
 namespace gpurepro::inline diagnosis {
 namespace {
@@ -73,12 +75,9 @@ Verdict blame_kernel(const logs::Culprit& kernel, const LogCase& log) {
   } else {
     verdict.summary += " A sound kernel also faults when its caller gives it a bad pointer, size or index.";
   }
-  if (owner.layer == Layer::library) {
-    verdict.next_steps.emplace_back(
-        "Record the calls with `gpurepro capture --out calls -- COMMAND`, and replay the last. If it faults "
-        "on "
-        "gpurepro's own buffers too, it is the library.");
-  }
+  if (const auto rerun = rerun_step(log.facts, log.failure.kind);
+      rerun && is_of_a_replayed_library(kernel) && !log.facts.api)
+    verdict.next_steps.push_back(*rerun);
   return verdict;
 }
 

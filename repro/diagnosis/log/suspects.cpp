@@ -1,6 +1,7 @@
 // For a failure that the log does not explain: who may be at fault, and what would settle each.
 #include <algorithm>
 
+#include "diagnosis/log/rerun.h"
 #include "diagnosis/log/rule.h"
 
 namespace gpurepro::inline diagnosis {
@@ -32,9 +33,9 @@ std::vector<std::string> steps_to_evidence(const LogCase& log, bool is_narrowed)
                                 kind == FailureKind::wrong_result || kind == FailureKind::device_fault) &&
                                log.failure.sign != logs::Sign::cudnn_not_started;
   const bool has_sizes = log.facts.api || std::ranges::any_of(log.facts.ops, &logs::LoggedOp::has_sizes);
-  if (is_about_a_call && !is_narrowed && !has_sizes && !log.facts.setting.windows) {
-    steps.emplace_back(
-        "The log gives no sizes. Record the real calls with `gpurepro capture --out calls -- COMMAND`.");
+  if (kind == FailureKind::device_fault ||
+      (!is_narrowed && (log.may_be_sticky() || (is_about_a_call && !has_sizes)))) {
+    if (const auto rerun = rerun_step(log.facts, kind)) steps.insert(steps.begin(), *rerun);
   }
   if (steps.empty()) steps.push_back(log.advise(Remedy::whole_log));
   return steps;

@@ -17,6 +17,9 @@ struct ReplayFinding {
   bool from_limits = false;           // it showed only under the scenario's memory limits
 };
 
+// Whether a job that met this could log a failure of that kind.
+bool could_be_logged_as(const ReplayFinding& finding, FailureKind kind);
+
 // Rungs 1 and 2, the weightiest first.
 std::vector<ReplayFinding> findings_of_machine(const Ladder& ladder);
 
