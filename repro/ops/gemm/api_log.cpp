@@ -295,6 +295,7 @@ Reading read_lt_matmul(const Record& record) {
   const std::string_view compute = product.word("computeType");
   Op& op = *reading.op;
   op.call = {.blas_api = BlasApi::lt, .math = blas_math(op.dtype, compute, "")};
+  if (const auto target = product.number("smCountTarget"); target > 0) op.call.multiprocessors = target;
   read_lt_addend(arguments, c, d, gemm, reading);
   if (!read_lt_scales(product, op.dtype, gemm))
     return {.remark = "its scales are of a kind that is new to gpurepro"};

@@ -72,6 +72,7 @@ MaybeFailure LtDescriptors::describe_product() {
   RETURN_IF_FAILED(product_.create(create, LIBRARY_FIND(cublas_lt_library(), cublasLtMatmulDescDestroy)));
   RETURN_IF_FAILED(set(CUBLASLT_MATMUL_DESC_TRANSA, matrices_[0].operation));
   RETURN_IF_FAILED(set(CUBLASLT_MATMUL_DESC_TRANSB, matrices_[1].operation));
+  RETURN_IF_FAILED(set_count_target(product_.get()));
   return gemm_.fast_accumulation ? set(CUBLASLT_MATMUL_DESC_FAST_ACCUM, int8_t{1}) : MaybeFailure();
 }
 

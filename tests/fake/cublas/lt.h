@@ -26,6 +26,7 @@ struct LtOperation {
   cublasOperation_t transpose_b = CUBLAS_OP_N;
   int8_t fast_accumulation = 0;
   Fusion fusion;
+  int32_t count_target = 0;
 };
 
 struct LtPreference {

@@ -82,6 +82,7 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t matmulDesc,
     switch (attr) {
       case CUBLASLT_MATMUL_DESC_TRANSA: assign(operation.transpose_a, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_TRANSB: assign(operation.transpose_b, buf, sizeInBytes); break;
+      case CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET: assign(operation.count_target, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_FAST_ACCUM: assign(operation.fast_accumulation, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_EPILOGUE: assign(fusion.epilogue, buf, sizeInBytes); break;
       case CUBLASLT_MATMUL_DESC_BIAS_POINTER: assign(fusion.bias, buf, sizeInBytes); break;
