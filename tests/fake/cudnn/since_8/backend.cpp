@@ -1,4 +1,5 @@
-// The functions of the graph API, and which attributes each descriptor has.
+// The functions of the graph API, and the attributes whose owner and type are checked. Any other is kept as
+// it comes.
 #include <algorithm>
 #include <array>
 
@@ -61,6 +62,7 @@ constexpr std::array attribute_rules = {
     INPUT(KNOB_CHOICE, KNOB_VALUE, INT64),
     INPUT(ENGINECFG, ENGINE, BACKEND_DESCRIPTOR),
     INPUT(ENGINECFG, KNOB_CHOICES, BACKEND_DESCRIPTOR),
+    RESULT(ENGINECFG, WORKSPACE_SIZE, INT64),
     INPUT(EXECUTION_PLAN, HANDLE, HANDLE),
     INPUT(EXECUTION_PLAN, ENGINE_CONFIG, BACKEND_DESCRIPTOR),
     RESULT(EXECUTION_PLAN, WORKSPACE_SIZE, INT64),
@@ -85,10 +87,10 @@ const Node& finalized_node(cudnnBackendDescriptor_t descriptor) {
   return node_of(descriptor);
 }
 
-const AttributeRule& rule_for(const Node& node, cudnnBackendAttributeName_t name,
-                              cudnnBackendAttributeType_t type) {
+AttributeRule rule_for(const Node& node, cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type) {
   const auto* rule = std::ranges::find(attribute_rules, name, &AttributeRule::name);
-  REQUIRE(BAD_PARAM, rule != attribute_rules.end() && rule->owner == node.type);
+  if (rule == attribute_rules.end()) return {node.type, name, type};
+  REQUIRE(BAD_PARAM, rule->owner == node.type);
   REQUIRE(BAD_PARAM, type == rule->type || (type == CUDNN_TYPE_FLOAT && rule->type == CUDNN_TYPE_DOUBLE));
   return *rule;
 }
@@ -96,13 +98,14 @@ const AttributeRule& rule_for(const Node& node, cudnnBackendAttributeName_t name
 // The others are enumerations.
 bool has_64_bits(cudnnBackendAttributeType_t type) {
   return type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_DOUBLE || type == CUDNN_TYPE_HANDLE ||
-         type == CUDNN_TYPE_VOID_PTR;
+         type == CUDNN_TYPE_VOID_PTR || type == CUDNN_TYPE_FRACTION;
 }
 
 int64_t read_number(cudnnBackendAttributeType_t type, const void* array, int64_t index) {
   if (type == CUDNN_TYPE_FLOAT)
     return gpurepro::kernels::bits_as<int64_t>(double{static_cast<const float*>(array)[index]});
-  if (type == CUDNN_TYPE_CHAR) return static_cast<const unsigned char*>(array)[index];
+  if (type == CUDNN_TYPE_CHAR || type == CUDNN_TYPE_BOOLEAN)
+    return static_cast<const unsigned char*>(array)[index];
   if (!has_64_bits(type)) return static_cast<const int32_t*>(array)[index];
   int64_t number = 0;
   std::memcpy(&number, static_cast<const char*>(array) + (8 * index), 8);
@@ -115,7 +118,6 @@ cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t descript
                                            cudnnBackendDescriptor_t* descriptor) {
   return cudnn_call(__func__, [&] {
     REQUIRE(BAD_PARAM, descriptor != nullptr);
-    REQUIRE(NOT_SUPPORTED, std::ranges::count(attribute_rules, descriptorType, &AttributeRule::owner) > 0);
     *descriptor = Registry<Node>::add({descriptorType});
   });
 }
@@ -133,6 +135,7 @@ cudnnStatus_t cudnnBackendSetAttribute(cudnnBackendDescriptor_t descriptor,
     REQUIRE(BAD_PARAM, !node.finalized && rule_for(node, attributeName, attributeType).settable);
     REQUIRE(BAD_PARAM, elementCount >= 0 && arrayOfElements != nullptr);
     Attribute attribute;
+    if (attributeType == CUDNN_TYPE_FRACTION) elementCount *= 2;
     for (int64_t i = 0; i < elementCount; ++i) {
       if (attributeType == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
         attribute.nodes.push_back(
@@ -168,6 +171,8 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
         given = *nodes[i];
       } else if (has_64_bits(attributeType)) {
         std::memcpy(static_cast<char*>(arrayOfElements) + (8 * i), &numbers[i], 8);
+      } else if (attributeType == CUDNN_TYPE_CHAR || attributeType == CUDNN_TYPE_BOOLEAN) {
+        static_cast<char*>(arrayOfElements)[i] = static_cast<char>(numbers[i]);
       } else {
         static_cast<int32_t*>(arrayOfElements)[i] = static_cast<int32_t>(numbers[i]);
       }

@@ -3,12 +3,20 @@
 
 #include <array>
 
-#include "fake/cudnn/methods.h"
+#include "fake/cudnn/since_8/convolutions.h"
 
 namespace gpurepro::fake {
 
-// As cuDNN 9.19 has for each pass.
-constexpr int64_t engine_count(Pass pass) { return std::array{81, 85, 75}.at(static_cast<size_t>(pass)); }
+// A graph is one convolution, which has engines of its own, or any other.
+struct GraphProblem {
+  explicit GraphProblem(const Node& graph);
+
+  std::optional<GraphConvolution> lone;
+  std::optional<FusedGraph> fused;
+  int64_t alignment = 256;  // the least of its tensors
+
+  int64_t engine_count() const;
+};
 
 struct KnobRange {
   cudnnBackendKnobType_t type;
@@ -31,15 +39,15 @@ struct Engine {
   bool compiles_at_run_time = false;
 };
 
-// Those that can do the problem, whose tensors are aligned to so many bytes.
-std::vector<Engine> engines_for(const Convolution& conv, int64_t alignment);
+// Those that can do the problem.
+std::vector<Engine> engines_for(const GraphProblem& problem);
 
-Offer offer_for(const Convolution& conv, const Engine& engine, const Knobs& knobs);
+Offer offer_for(const GraphProblem& problem, const Engine& engine, const Knobs& knobs);
 
 struct Configuration {
   Engine engine;
   Knobs knobs;
 };
-std::vector<Configuration> heuristic_configurations(const Convolution& conv, int64_t alignment, char mode);
+std::vector<Configuration> heuristic_configurations(const GraphProblem& problem, char mode);
 
 }  // namespace gpurepro::fake

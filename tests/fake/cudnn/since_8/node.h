@@ -1,6 +1,7 @@
 // A descriptor of the graph API: a type and its attributes.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <map>
 
@@ -10,7 +11,8 @@ namespace gpurepro::fake {
 
 struct Node;
 
-// Numbers of every type, handles and pointers are all kept as 64 bits; a float is widened to a double.
+// Numbers of every type, handles and pointers are all kept as 64 bits; a float is widened to a double,
+// and a fraction is two numbers.
 struct Attribute {
   Sizes numbers;
   std::vector<std::shared_ptr<const Node>> nodes;
@@ -32,6 +34,14 @@ struct Node {
   int64_t number(cudnnBackendAttributeName_t name) const {
     require((*this)[name].numbers.size() == 1, "BAD_PARAM", "an attribute is missing, or has several values");
     return (*this)[name].numbers[0];
+  }
+
+  int64_t number_or(cudnnBackendAttributeName_t name, int64_t absent) const {
+    return has(name) ? number(name) : absent;
+  }
+
+  double real_or(cudnnBackendAttributeName_t name, double absent) const {
+    return has(name) ? std::bit_cast<double>(number(name)) : absent;
   }
 
   const Node& child(cudnnBackendAttributeName_t name) const {
