@@ -11,6 +11,7 @@ namespace gpurepro::inline worker {
 
 // The tag that cuDNN wants beside a value of each C++ type.
 constexpr auto attribute_type(const char* /*value*/) { return CUDNN_TYPE_CHAR; }
+constexpr auto attribute_type(const bool* /*value*/) { return CUDNN_TYPE_BOOLEAN; }
 constexpr auto attribute_type(const int64_t* /*value*/) { return CUDNN_TYPE_INT64; }
 constexpr auto attribute_type(const float* /*value*/) { return CUDNN_TYPE_FLOAT; }
 constexpr auto attribute_type(const double* /*value*/) { return CUDNN_TYPE_DOUBLE; }
@@ -57,6 +58,8 @@ class BackendDescriptor {
     return set(name, std::vector{part});
   }
   BackendDescriptor& set(Attribute name, const std::vector<BackendDescriptor>& parts);
+  BackendDescriptor& set_raw(Attribute name, cudnnBackendAttributeType_t type, int64_t count,
+                             const void* values);
 
   // A part that failed makes the whole fail, so a graph needs only its last step checked.
   BackendDescriptor& finalize();
@@ -84,8 +87,6 @@ class BackendDescriptor {
  private:
   struct State;
 
-  BackendDescriptor& set_raw(Attribute name, cudnnBackendAttributeType_t type, int64_t count,
-                             const void* values);
   MaybeFailure get_raw(Attribute name, cudnnBackendAttributeType_t type, int64_t most, int64_t& count,
                        void* values) const;
 

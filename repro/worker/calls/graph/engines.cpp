@@ -49,11 +49,16 @@ Failure as_refusal(Failure failure) {
 class EnginePlan : public Plan {
  public:
   EnginePlan(Algorithm algorithm, BackendDescriptor plan, std::vector<int64_t> tensor_ids,
-             cudnnHandle_t handle)
+             const HostScalars& scalars, cudnnHandle_t handle)
       : Plan(std::move(algorithm)),
         plan_(std::move(plan)),
         tensor_ids_(std::move(tensor_ids)),
-        handle_(handle) {}
+        handle_(handle) {
+    for (const auto& [id, bits] : scalars) {
+      tensor_ids_.push_back(id);
+      scalars_.push_back({bits});
+    }
+  }
 
   MaybeFailure bind(const Binding& binding) override {
     if (as_byte_count(binding.workspace_bytes) < *algorithm().workspace_bytes) {
@@ -63,9 +68,11 @@ class EnginePlan : public Plan {
                       "less than {} bytes",
                       with_commas(*algorithm().workspace_bytes)));
     }
+    std::vector<void*> pointers = binding.operands;
+    for (Scalar& scalar : scalars_) pointers.push_back(&scalar);
     addresses_ = BackendDescriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
                      .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, tensor_ids_)
-                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, binding.operands)
+                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, pointers)
                      .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, binding.workspace)
                      .finalize();
     return addresses_->failure();
@@ -76,7 +83,13 @@ class EnginePlan : public Plan {
   }
 
  private:
+  // As aligned as any tensor is declared to be.
+  struct alignas(256) Scalar {
+    uint64_t bits;
+  };
+
   BackendDescriptor plan_;
+  std::vector<Scalar> scalars_;
   std::vector<int64_t> tensor_ids_;
   cudnnHandle_t handle_;
   std::optional<BackendDescriptor> addresses_;
@@ -84,9 +97,9 @@ class EnginePlan : public Plan {
 
 }  // namespace
 
-Fallible<OperationGraph> graph_of(const BackendDescriptor& operation, const Handles& handles) {
+Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operations, const Handles& handles) {
   OperationGraph graph{BackendDescriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)};
-  graph.descriptor.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation);
+  graph.descriptor.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations);
   if (handles.cudnn() != nullptr) graph.descriptor.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handles.cudnn());
   if (const auto& properties = handles.described_card()) {
     graph.card = BackendDescriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
@@ -108,7 +121,7 @@ Fallible<std::vector<Algorithm>> Engines::offered() {
   deferred_.clear();
   for (Candidate* candidate : ranked_) {
     if (!suits_math(candidate->algorithm.notes)) continue;
-    if (has_note(candidate->algorithm.notes, "runtime_compiled")) {
+    if (has_note(candidate->algorithm.notes, "runtime_compiled") && !graph_.card) {
       deferred_.push_back(candidate);
     } else {
       build_plan(*candidate);
@@ -124,9 +137,37 @@ Fallible<std::vector<Algorithm>> Engines::offered() {
     }
   }
   if (!algorithms.empty()) return algorithms;
-  return failure_here(Outcome::declined, ranked_.empty()
-                                             ? "cuDNN's heuristics offer no engine"
-                                             : "cuDNN's heuristics offer no engine for math = \"fma\"");
+  if (ranked_.empty()) return why_none_is_offered();
+  return failure_here(Outcome::declined, "cuDNN's heuristics offer no engine for math = \"fma\"");
+}
+
+// The heuristics drop engines without a word, so each is asked by its number.
+Failure Engines::why_none_is_offered() const {
+  constexpr size_t most_reasons = 4;
+  std::set<std::string> seen;
+  std::vector<std::string> reasons;
+  const auto count = graph_.engine_count();
+  for (int64_t index = 0; count && index < *count; ++index) {
+    const auto config = chosen_config(graph_, {.engine = index});
+    if (config) continue;
+    Failure refusal = config.failure();
+    const std::string reason = fmt::format("eng{}: {}", index, refusal.detail);
+    if (graph_.card && contains(refusal.detail, "libcuda")) {
+      return failure_here(Outcome::skipped,
+                          "cuDNN offers engines that compile at run time only where libcuda.so.1 loads, and "
+                          "has no other for this graph; the toolkit's stub of it will do");
+    }
+    if (lack_behind(refusal) != Lack::nothing) {
+      refusal.detail = reason;
+      return refusal;
+    }
+    if (!refusal.detail.empty() && seen.insert(refusal.detail).second) reasons.push_back(reason);
+  }
+  const size_t shown = std::min(reasons.size(), most_reasons);
+  return failure_here(Outcome::declined,
+                      fmt::format("cuDNN's heuristics offer no engine{}{}{}", reasons.empty() ? "" : ": ",
+                                  fmt::join(std::span(reasons).first(shown), "; "),
+                                  shown < reasons.size() ? "; and others" : ""));
 }
 
 Fallible<std::vector<Algorithm>> Engines::unoffered(uint64_t seed, int64_t count) {
@@ -180,13 +221,14 @@ Fallible<std::unique_ptr<Plan>> Engines::plan(const std::string& name) {
     remember(*config);
   }
   Candidate& candidate = candidates_.at(engine_name(*choice));
-  if (std::erase(deferred_, &candidate) > 0 && cudnn_version().major >= 9 && !graph_.card) {
+  if (std::erase(deferred_, &candidate) > 0 && cudnn_version().major >= 9) {
     build_with_next_deferred(candidate);
   } else {
     build_plan(candidate);
   }
   if (candidate.algorithm.refusal) return *candidate.algorithm.refusal;
-  return {std::make_unique<EnginePlan>(candidate.algorithm, *candidate.plan, tensor_ids_, handles_.cudnn())};
+  return {std::make_unique<EnginePlan>(candidate.algorithm, *candidate.plan, tensor_ids_, scalars_,
+                                       handles_.cudnn())};
 }
 
 MaybeFailure Engines::ask_heuristics() {
@@ -226,10 +268,13 @@ void Engines::build_plan(Candidate& candidate) const {
   BackendDescriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
   if (!graph_.card) plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, handles_.cudnn());
   plan.set(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, graph_.card)
-      .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, candidate.config)
-      .finalize();
+      .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, candidate.config);
+  // Such a plan ends by loading its kernel, which needs a driver. On a described card none is ever launched.
+  const bool needs_driver = graph_.card && has_note(candidate.algorithm.notes, "runtime_compiled");
   int64_t bytes = 0;
-  if (const auto failure = plan.get(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, bytes)) {
+  if (const auto failure = needs_driver
+                               ? candidate.config.get(CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE, bytes)
+                               : plan.finalize().get(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, bytes)) {
     candidate.algorithm.refusal = as_refusal(*failure);
     return;
   }

@@ -8,22 +8,30 @@
 
 namespace gpurepro::inline worker {
 
-// Finalizes a graph of one operation, for the handles' GPU or for the card that they describe.
-Fallible<OperationGraph> graph_of(const BackendDescriptor& operation, const Handles& handles);
+// Finalizes a graph, for the handles' GPU or for the card that they describe.
+Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operations, const Handles& handles);
+inline Fallible<OperationGraph> graph_of(const BackendDescriptor& operation, const Handles& handles) {
+  return graph_of(std::vector{operation}, handles);
+}
+
+// Tensors that are passed by value: the bits of each, from the lowest, by its id.
+using HostScalars = std::map<int64_t, uint64_t>;
 
 // The three functions do what LibraryCall's do.
 class Engines {
  public:
   // `tensor_ids` are the graph's own for the operands, in their order.
   Engines(OperationGraph graph, std::vector<int64_t> tensor_ids, DataType type, Math math,
-          const Handles& handles)
+          const Handles& handles, HostScalars scalars = {})
       : graph_(std::move(graph)),
         tensor_ids_(std::move(tensor_ids)),
+        scalars_(std::move(scalars)),
         type_(type),
         math_(math),
         handles_(handles) {}
 
-  // Compiling takes about a second an engine, so those that compile at run time are left unplanned.
+  // Compiling takes about a second an engine, so those that compile at run time are left unplanned. On a
+  // described card they cannot be planned at all, and their workspaces come from their configurations.
   Fallible<std::vector<Algorithm>> offered();
   Fallible<std::vector<Algorithm>> unoffered(uint64_t seed, int64_t count);
   Fallible<std::unique_ptr<Plan>> plan(const std::string& name);
@@ -38,6 +46,7 @@ class Engines {
   };
 
   MaybeFailure ask_heuristics();
+  Failure why_none_is_offered() const;
   Candidate& remember(const EngineConfig& config);
   bool suits_math(const std::vector<std::string>& notes) const;
 
@@ -47,6 +56,7 @@ class Engines {
 
   OperationGraph graph_;
   std::vector<int64_t> tensor_ids_;
+  HostScalars scalars_;
   DataType type_;
   Math math_;
   const Handles& handles_;
