@@ -11,6 +11,8 @@
 
 namespace gpurepro::inline ops {
 
+class FieldList;
+
 struct Field {
   // One number may stand for every axis of `like`.
   struct Axes {
@@ -34,8 +36,13 @@ struct Field {
     size_t chosen;
     std::function<void(size_t)> choose;
   };
+  // A list of tables, each with the keys that `list_fields(FieldList&, Row&)` gives.
+  struct Tables {
+    size_t count;
+    std::function<FieldList(size_t)> row;  // one past the last adds a row
+  };
   using Place = std::variant<bool*, int64_t*, double*, std::string*, Dims*, std::vector<std::string>*, Axes,
-                             Pads, Bytes, ByteList, Choice>;
+                             Pads, Bytes, ByteList, Choice, Tables>;
 
   const char* key;
   std::function<Place()> place;  // asking for it gives an empty optional a value
@@ -78,6 +85,16 @@ class FieldList {
   }
   void bytes(const char* key, std::vector<int64_t>& values) {
     fields_.push_back({key, [&] { return Field::ByteList{&values}; }, !values.empty()});
+  }
+
+  template <class Row>
+  void tables(const char* key, std::vector<Row>& rows) {
+    const auto row = [&rows](size_t index) {
+      FieldList fields;
+      list_fields(fields, index < rows.size() ? rows[index] : rows.emplace_back());
+      return fields;
+    };
+    fields_.push_back({key, [&rows, row] { return Field::Tables{rows.size(), row}; }, true, true});
   }
 
   auto begin() { return fields_.begin(); }

@@ -6,6 +6,7 @@
 
 #include "scenario/hints.h"
 #include "text/json.h"
+#include "text/overloaded.h"
 #include "text/quantities.h"
 
 namespace gpurepro::inline scenario {
@@ -84,6 +85,16 @@ void convert(const Json& json, const Field::Choice& choice) {
   choice.choose(index_of_choice(name, choice.names));
 }
 
+void read_rows(const Json& json, const Field::Tables& tables, const std::string& path) {
+  if (!json.is_array()) reject("a list of tables", json);
+  for (size_t index = 0; index < json.size(); ++index) {
+    FieldReader reader(json[index], fmt::format("{}[{}]", path, index));
+    FieldList fields = tables.row(index);
+    reader.read(fields);
+    reader.finish();
+  }
+}
+
 }  // namespace
 
 FieldReader::FieldReader(const Json& table, std::string path) : table_(table), path_(std::move(path)) {
@@ -119,7 +130,12 @@ void FieldReader::read(FieldList& fields) {
   for (Field& field : fields) {
     if (const Json* json = find(field.key)) {
       try {
-        std::visit([&](const auto& place) { convert(*json, place); }, field.place());
+        std::visit(
+            Overloaded{[&](const Field::Tables& tables) { read_rows(*json, tables, path_of(field.key)); },
+                       [&](const auto& place) { convert(*json, place); }},
+            field.place());
+      } catch (const BadField&) {
+        throw;
       } catch (const BadInput& error) {
         throw BadField(path_of(field.key), error.what());
       }

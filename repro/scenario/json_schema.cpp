@@ -12,6 +12,8 @@ Json requiring(const char* key) { return {{"required", Json::array({key})}}; }
 Json schema_of_list(const Json& item) { return {{"type", "array"}, {"items", item}}; }
 Json schema_of_one_or_list(const Json& item) { return {{"anyOf", {item, schema_of_list(item)}}}; }
 
+Json schema_of_rows(const Field::Tables& tables);
+
 Json schema_of(const Field::Place& place) {
   return std::visit(
       Overloaded{[](bool*) { return Json{{"type", "boolean"}}; },
@@ -24,6 +26,7 @@ Json schema_of(const Field::Place& place) {
                  [](Field::Pads) { return schema_reference("padding"); },
                  [](Field::Bytes) { return schema_reference("size"); },
                  [](Field::ByteList) { return schema_of_list(schema_reference("size")); },
+                 [](const Field::Tables& tables) { return schema_of_rows(tables); },
                  [](const Field::Choice& choice) {
                    return Json{{"enum", std::vector(choice.names.begin(), choice.names.end())}};
                  }},
@@ -40,6 +43,15 @@ Json properties_of_table(auto table) { return properties_of(fields_of(table)); }
 
 Json schema_of_table(const Json& properties) {
   return {{"type", "object"}, {"properties", properties}, {"additionalProperties", false}};
+}
+
+Json schema_of_rows(const Field::Tables& tables) {
+  FieldList fields = tables.row(0);
+  Json row = schema_of_table(properties_of(fields));
+  for (const Field& field : fields) {
+    if (field.is_required) row["required"].push_back(field.key);
+  }
+  return schema_of_list(row);
 }
 
 // The keys that a family takes, for when `kind` is one of its own.

@@ -36,19 +36,33 @@ Json json_of(Field::Pads pads) {
   return pairs;
 }
 
-Json written(auto value) {
+Json json_of(const Field::Tables& tables);
+
+Json json_of_fields(FieldList fields) {
   Json json = Json::object();
-  for (const Field& field : fields_of(value)) {
+  for (const Field& field : fields) {
     if (field.is_written)
       json[field.key] = std::visit([](const auto& place) { return json_of(place); }, field.place());
   }
   return json;
 }
 
+Json json_of(const Field::Tables& tables) {
+  Json json = Json::array();
+  for (size_t index = 0; index < tables.count; ++index) json.push_back(json_of_fields(tables.row(index)));
+  return json;
+}
+
+Json written(auto value) { return json_of_fields(fields_of(value)); }
+
 // JSON's strings, numbers and booleans are TOML's too, but for DEL. toml++ would sort the keys.
 std::string toml_value(const Json& value) {
-  if (!value.is_array()) return fmt::format("{}", fmt::join(split(json_text(value), '\x7F'), "\\u007F"));
+  if (value.is_primitive()) return fmt::format("{}", fmt::join(split(json_text(value), '\x7F'), "\\u007F"));
   std::vector<std::string> items;
+  if (value.is_object()) {
+    for (const auto& [key, item] : value.items()) items.push_back(key + " = " + toml_value(item));
+    return fmt::format("{{ {} }}", fmt::join(items, ", "));
+  }
   for (const Json& item : value) items.push_back(toml_value(item));
   const std::string one_line = fmt::format("[{}]", fmt::join(items, ", "));
   return one_line.size() <= 90 ? one_line : fmt::format("[\n  {},\n]", fmt::join(items, ",\n  "));
