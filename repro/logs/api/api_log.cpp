@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
-#include "logs/api/functions.h"
-#include "ops/validation.h"
+#include "logs/api/digests.h"
 
 namespace gpurepro::api_log {
 
@@ -16,18 +16,15 @@ constexpr size_t most_remembered = 1024;  // threads, handles and function names
 // After a fatal error every call fails, or none follows. Autotuners meet errors and carry on.
 constexpr int64_t calls_that_show_recovery = 8;
 
-template <class Map>
-typename Map::mapped_type& remembered(Map& map, const std::string& key) {
-  if (map.size() >= most_remembered && !map.contains(key)) map.clear();
-  return map[key];
-}
+template <class Value>
+using ByText = std::map<std::string, Value, std::less<>>;
 
-// Invalid sizes are evidence, and go to the library as they came; malformed ones cannot.
-Reading checked(Reading reading) {
-  if (!reading.op || !find_invalid(*reading.op)) return reading;
-  if (find_malformed(*reading.op)) return unreadable();
-  reading.op->as_logged = true;
-  return reading;
+template <class Value>
+Value& remembered(ByText<Value>& map, std::string_view key) {
+  key = key.substr(0, 1024);
+  if (const auto found = map.find(key); found != map.end()) return found->second;
+  if (map.size() >= most_remembered) map.clear();
+  return map[std::string(key)];
 }
 
 std::string status_in(std::string_view message) {
@@ -44,27 +41,25 @@ class ApiLogReader::State {
   explicit State(bool is_beside_cublas_log) : has_cublas_log_(is_beside_cublas_log) {}
 
   void add_line(std::string_view line, int64_t number) {
-    const bool in_body = line.starts_with("i!");
-    bool is_heading = false;
-    auto heading = in_body ? std::nullopt : read_heading(line, is_heading);
-    if (is_heading) {
-      close_record();
-      open_ = std::move(heading);
-      if (open_) open_->line = number;
-      has_cublas_log_ |= open_ && open_->source == Source::cublas;
-      if (open_) open_function_ = function_of(*open_);
-    } else if (auto record = in_body ? std::nullopt : read_lt_line(line)) {
-      record->line = number;
-      take(*record, function_of(*record));
-    } else if (open_) {
-      read_body_line(line, *open_, open_function_.purpose != Purpose::none);
-      if (open_->whole) close_record();
+    if (line.empty()) return;
+    if (!line.starts_with("i!")) {
+      if (const std::string_view heading = find_heading(line); !heading.empty())
+        return open_record(heading, number);
+      auto record = read_lt_line(line);
+      if (!record) record = read_claimed_line(line);
+      if (record) {
+        record->line = record->body_line = number;
+        ++log_.records;
+        return take(*record, function_of(record->function));
+      }
     }
+    if (!is_open_) return;
+    read_body_line(line, number, open_);
+    if (open_.whole) close_record();
   }
 
   void close_record() {
-    if (open_) take(*open_, open_function_);
-    open_.reset();
+    if (std::exchange(is_open_, false)) take(open_, open_function_);
   }
 
   int64_t activity() const { return activity_; }
@@ -75,23 +70,60 @@ class ApiLogReader::State {
     log.ops = tally_.ops_in_use(trials);
     if (trials > 0)
       add_calls(log.skipped, {"autotuning", "the job tried these algorithms and chose another", trials});
-    if (unexplained_ > 0)
-      add_calls(log.skipped, {"cudnnBackendExecute", "the log does not show its graph", unexplained_});
+    std::erase_if(log.skipped, [](const SkippedCalls& calls) { return calls.count == 0; });
     if (recovered()) log.error.reset();
-    if (log.error) log.last_calls = calls_before_error_;
+    for (const auto& [line, digest, is_plan] : log.error ? calls_before_error_ : last_calls_) {
+      log.last_calls.push_back({line, *digest->reading.op, digest->reading.remark});
+      if (is_plan) log.last_calls.back().op.logged_workspace_bytes.reset();
+    }
     return log;
   }
 
  private:
+  using Known = std::shared_ptr<Digest>;
+
+  struct Call {
+    int64_t line = 0;
+    Known digest;
+    bool is_plan = false;
+  };
+
   struct Thread {
     std::string function;  // of its last call
-    std::optional<Op> op;
+    Known call;
+    size_t signature = 0;       // of the tree in its last record, whose JSON may follow
+    Call unplanned;             // a graph that is finalized, and is better read from that JSON
     bool awaits_graph = false;  // the call did not show its graph, which an internal record still may
   };
 
-  Function function_of(const Record& record) {
-    auto& known = remembered(functions_, record.function);
-    if (!known) known = function_named(record.function);
+  struct Heading {
+    bool is_read = false;
+    std::optional<Record> record;
+    Function function;
+  };
+
+  void open_record(std::string_view text, int64_t number) {
+    close_record();
+    Heading& heading = remembered(headings_, text);
+    if (!std::exchange(heading.is_read, true)) {
+      heading.record = read_heading(text);
+      if (heading.record) heading.function = function_of(heading.record->function);
+    }
+    if (!heading.record) return;
+    ++log_.records;
+    const bool is_cublas = heading.record->source == Source::cublas;
+    has_cublas_log_ |= is_cublas;
+    (is_cublas ? log_.cublas : log_.cudnn) = heading.record->version;
+    is_open_ = heading.function.purpose != Purpose::none;
+    if (!is_open_) return;
+    open_ = *heading.record;
+    open_.line = open_.body_line = number;
+    open_function_ = heading.function;
+  }
+
+  Function function_of(const std::string& name) {
+    auto& known = remembered(functions_, name);
+    if (!known) known = function_named(name);
     if (known->purpose != Purpose::inner) return *known;
     return has_cublas_log_ ? Function{} : Function{Purpose::computes, known->read};
   }
@@ -99,161 +131,156 @@ class ApiLogReader::State {
   bool recovered() const { return calls_since_error_ > calls_that_show_recovery; }
 
   void take(Record& record, const Function& function) {
-    ++log_.records;
-    if (record.source == Source::cudnn) log_.cudnn = record.version;
-    if (record.source == Source::cublas) log_.cublas = record.version;
     if (function.purpose == Purpose::none) return;
-    if (const auto* name = log_.gpu ? nullptr : record.arguments().find("deviceName")) log_.gpu = name->value;
     Thread& thread = remembered(threads_, record.thread);
+    const Call unplanned = std::exchange(thread.unplanned, {});
+    const size_t signature = std::exchange(thread.signature, 0);
+    if (unplanned.digest && function.graph != GraphForm::json) plan(unplanned, "cudnnBackendFinalize");
+    const bool matters = function.purpose == Purpose::computes || function.purpose == Purpose::setup;
+    if (record.is_error) return matters ? take_error(record, thread) : void();
+    if (record.source == Source::cublas) follow_math_mode(record);
 
-    // The graph API follows each call with a second record that gives its status.
-    const bool is_status = !record.fields.empty() && record.fields.front().name == "status";
-    if (is_status) record.message = record.arguments().word("status");
-    if (record.is_error || is_status) {
-      const bool matters = function.purpose == Purpose::computes || function.purpose == Purpose::setup;
+    const Known digest = digests_.of(record, function);
+    if (!log_.gpu) log_.gpu = digest->gpu;
+    if (digest->status) {
+      record.message = *digest->status;
       if (matters && record.message != "CUDNN_STATUS_SUCCESS") take_error(record, thread);
-    } else if (record.function == "cublasSetMathMode") {
-      math_mode_of(record) = record.arguments().word("mode");
-    } else if (function.purpose == Purpose::internal) {
-      take_internal(record, function, thread);
-    } else if (function.purpose == Purpose::plans) {
-      take_plan(record, function, thread);
     } else if (function.purpose == Purpose::computes) {
-      take_call(record, function, thread);
+      take_call(record, digest, thread);
+    } else if (function.purpose == Purpose::plans) {
+      take_plan(record, function, digest, thread);
+    } else if (function.graph == GraphForm::json && contains(record.function, "Finalize")) {
+      digests_.learn(signature, record);
+      // Legacy calls and autotuning leave these too, so they count only for want of a public record.
+      if (unplanned.digest || !seen_public_call_) plan({record.line, digest}, record.function);
+    } else if (function.purpose == Purpose::internal) {
+      take_internal(record, function, digest, thread);
     }
   }
 
-  std::string& math_mode_of(const Record& record) {
-    const auto* handle = record.arguments().find("handle");
-    return remembered(math_modes_, handle == nullptr ? "" : handle->value);
+  void follow_math_mode(Record& record) {
+    if (record.function == "cublasSetMathMode") {
+      parse_fields(record);
+      remembered(math_modes_, argument_line(record, "handle:")) = record.arguments().word("mode");
+    } else if (record.math_mode.empty()) {
+      record.math_mode = remembered(math_modes_, argument_line(record, "handle:"));
+    }
   }
 
-  void take_call(Record& record, const Function& function, Thread& thread) {
+  void take_call(const Record& record, const Known& digest, Thread& thread) {
     // cuBLASLt's most talkative level repeats each call with pointers alone.
-    if (record.source == Source::cublas_lt && record.fields.empty()) return;
-    if (record.source == Source::cublas && record.math_mode.empty()) record.math_mode = math_mode_of(record);
+    if (record.source == Source::cublas_lt && !digest->has_fields) return;
     ++log_.calls;
     ++calls_since_error_;
     seen_public_call_ = true;
-    thread = {.function = record.function};
-    const Reading reading =
-        function.read == nullptr ? Reading{.remark = "no operation replays it"} : function.read(record);
-    thread.awaits_graph =
-        record.function == "cudnnBackendExecute" && !reading.op && reading.remark == unreadable().remark;
-    if (thread.awaits_graph) {
-      ++unexplained_;
-      drop(record.function, "the log does not show its graph");
-    } else {
-      count(checked(reading), record.line, thread);
-    }
+    thread.function = record.function;
+    thread.awaits_graph = digest->lacks_graph;
+    count({record.line, digest}, thread);
   }
 
-  void take_plan(const Record& record, const Function& function, Thread& thread) {
-    // Of all that is finalized, only an operation graph names a new problem.
-    seen_public_call_ = true;
+  void take_plan(const Record& record, const Function& function, const Known& digest, Thread& thread) {
+    seen_public_call_ |= record.source != Source::other;
     thread.awaits_graph = false;
-    if (record.function == "cudnnBackendFinalize" &&
-        (record.fields.empty() || record.fields.front().type != "CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR")) {
-      return;
-    }
-    plan(checked(function.read(record)), record);
-  }
-
-  // Legacy calls and autotuning leave these too, so they count only for want of a public record.
-  void take_internal(const Record& record, const Function& function, Thread& thread) {
-    const bool as_json = record.function.ends_with("Visualize");
-    if (contains(record.function, "Finalize")) {
-      if (!seen_public_call_) plan(checked(function.read(record)), record);
-      return;
-    }
-    if (!thread.awaits_graph && (seen_public_call_ || !as_json)) return add_workspace(record, thread);
-    Reading reading = function.read(record);
-    if (reading.op && !as_json) {
-      reading.op->call = {.api = Api::graph};
-      if (reading.remark.empty()) read_engine(record.arguments(), *reading.op);
-    }
-    if (thread.awaits_graph) {
-      --unexplained_;
+    // Of all that is finalized, only an operation graph names a new problem.
+    if (function.graph == GraphForm::tree && !digest->is_operation_graph) return;
+    thread.signature = digest->signature;
+    if (digest->signature != 0 && !record.version.starts_with("8.")) {
+      thread.unplanned = {record.line, digest};
     } else {
+      plan({record.line, digest}, record.function);
+    }
+  }
+
+  void take_internal(const Record& record, const Function& function, const Known& digest, Thread& thread) {
+    if (thread.awaits_graph) {
+      add_calls(log_.skipped, {thread.function, thread.call->reading.remark, -1});
+    } else if (!seen_public_call_ && function.graph == GraphForm::json) {
       ++log_.calls;
+    } else {
+      // cudnnBackendExecute takes no workspace size, so only an internal record can give it.
+      if (digest->workspace_bytes >= 0 && thread.function == "cudnnBackendExecute" &&
+          thread.call->tally_entry)
+        tally_.add(*thread.call->tally_entry, 0, digest->workspace_bytes);
+      return;
     }
-    thread = {.function = "cudnnBackendExecute"};
-    count(checked(reading), record.line, thread);
+    thread.function = "cudnnBackendExecute";
+    thread.awaits_graph = false;
+    count({record.line, digest}, thread);
   }
 
-  // cudnnBackendExecute takes no workspace size, so only an internal record can give it.
-  void add_workspace(const Record& record, const Thread& thread) {
-    const auto bytes = record.arguments().number("workSpaceSizeInBytes");
-    if (bytes < 0 || !thread.op || thread.function != "cudnnBackendExecute") return;
-    Op op = *thread.op;
-    op.count = 0;
-    op.logged_workspace_bytes = bytes;
-    tally_.add(op);
-  }
-
-  void plan(Reading reading, const Record& record) {
-    if (!reading.op && reading.remark != unreadable().remark) drop(record.function, reading.remark);
-    if (!reading.op) return;
-    reading.op->logged_workspace_bytes.reset();
-    tally_.add_planned(*reading.op);
-    remember(reading, record.line);
-  }
-
-  void count(const Reading& reading, int64_t line, Thread& thread) {
-    thread.op = reading.op;
-    if (!reading.op) {
-      drop(thread.function, reading.remark);
-      return add_calls(log_.skipped, {thread.function, reading.remark, 1});
-    }
-    remember(reading, line);
-    if (!tally_.add(*reading.op)) {
-      add_calls(log_.skipped, {thread.function, "past the limit of 20,000 different operations", 1});
-    } else if (!reading.remark.empty()) {
-      add_calls(log_.simplified, {thread.function, reading.remark, 1});
+  void plan(Call call, const std::string& function) {
+    const Reading& reading = call.digest->reading;
+    call.is_plan = true;
+    if (reading.op) {
+      enter(*call.digest);
+      remember(call);
+    } else if (reading.remark != unreadable().remark) {
+      leave_out(function, reading.remark);
     }
   }
 
-  void drop(const std::string& function, const std::string& reason) {
+  void count(const Call& call, Thread& thread) {
+    thread.call = call.digest;
+    const Reading& reading = call.digest->reading;
+    if (!reading.op) return leave_out(thread.function, reading.remark);
+    remember(call);
+    if (!enter(*call.digest))
+      return add_calls(log_.skipped, {thread.function, "past the limit of 20,000 different operations", 1});
+    tally_.add(*call.digest->tally_entry, reading.op->count, reading.op->logged_workspace_bytes);
+    if (!reading.remark.empty()) add_calls(log_.simplified, {thread.function, reading.remark, 1});
+  }
+
+  bool enter(Digest& digest) {
+    if (!digest.tally_entry) digest.tally_entry = tally_.entry_for(*digest.reading.op, digest.reading.weight);
+    return digest.tally_entry.has_value();
+  }
+
+  void leave_out(const std::string& function, const std::string& reason) {
     ++activity_;
     log_.dropped_last = function + ": " + reason;
+    add_calls(log_.skipped, {function, reason, 1});
   }
 
-  void remember(const Reading& reading, int64_t line) {
+  void remember(const Call& call) {
     ++activity_;
     log_.dropped_last.reset();
-    const Op& op = *reading.op;
-    std::vector<LoggedCall>& calls = log_.last_calls;
     // A call takes the place of its own plan, and of its own last trial or repeat.
-    const bool repeats =
-        !calls.empty() && calls.back().op.problem == op.problem && calls.back().op.dtype == op.dtype;
-    if (repeats) calls.pop_back();
-    if (calls.size() == most_last_calls) calls.erase(calls.begin());
-    calls.push_back({line, op, reading.remark});
+    if (!last_calls_.empty()) {
+      const Op& last = *last_calls_.back().digest->reading.op;
+      const Op& op = *call.digest->reading.op;
+      if (&last == &op || (last.problem == op.problem && last.dtype == op.dtype)) last_calls_.pop_back();
+    }
+    if (last_calls_.size() == most_last_calls) last_calls_.erase(last_calls_.begin());
+    last_calls_.push_back(call);
   }
 
   void take_error(const Record& record, const Thread& thread) {
     ++activity_;
     if (!log_.error || recovered()) {
-      log_.error = {.line = record.line,
-                    .function = record.function,
-                    .status = status_in(record.message),
-                    .text = record.message,
-                    .op = thread.function == record.function ? thread.op : std::nullopt};
-      calls_before_error_ = log_.last_calls;
+      log_.error = {
+          .line = record.line,
+          .function = record.function,
+          .status = status_in(record.message),
+          .text = record.message,
+          .op = thread.call && thread.function == record.function ? thread.call->reading.op : std::nullopt};
+      calls_before_error_ = last_calls_;
     }
     calls_since_error_ = 0;
   }
 
   ApiLog log_;
   CallTally tally_;
-  std::optional<Record> open_;
+  Digests digests_;
+  Record open_;
   Function open_function_;
-  std::map<std::string, std::optional<Function>> functions_;
-  std::map<std::string, Thread> threads_;
-  std::map<std::string, std::string> math_modes_;  // by handle
-  std::vector<LoggedCall> calls_before_error_;
+  bool is_open_ = false;
+  ByText<Heading> headings_;
+  ByText<std::optional<Function>> functions_;
+  ByText<Thread> threads_;
+  ByText<std::string> math_modes_;  // by handle
+  std::vector<Call> last_calls_;
+  std::vector<Call> calls_before_error_;
   int64_t calls_since_error_ = 0;
-  int64_t unexplained_ = 0;
   int64_t activity_ = 0;
   bool seen_public_call_ = false;
   bool has_cublas_log_;
@@ -276,9 +303,7 @@ ApiLog ApiLogReader::finish() {
 }
 
 bool is_api_log_line(std::string_view line) {
-  bool is_heading = false;
-  read_heading(line, is_heading);
-  return is_heading || read_lt_line(line);
+  return !find_heading(line).empty() || read_lt_line(line) || may_hold_claimed_line(line);
 }
 
 }  // namespace gpurepro::api_log

@@ -18,8 +18,11 @@ ApiLog merge_logs(const std::vector<ApiLog>& logs) {
   CallTally tally;
   for (const ApiLog& log : logs) {
     for (const Op& op : log.ops) {
-      if (!tally.add(op))
+      if (const auto entry = tally.entry_for(op)) {
+        tally.add(*entry, op.count, op.logged_workspace_bytes);
+      } else {
         add_calls(all.skipped, {"others", "past the limit of 20,000 different operations", op.count});
+      }
     }
     for (const SkippedCalls& calls : log.skipped) add_calls(all.skipped, calls);
     for (const SkippedCalls& calls : log.simplified) add_calls(all.simplified, calls);
@@ -48,7 +51,8 @@ std::vector<Scenario> workload_scenarios(const ApiLog& log) {
     int64_t calls = 0;
     for (Op op : log.ops) {
       if (op.problem->family().plural != plural) continue;
-      const bool has_choice = op.call.api || op.call.blas_api == BlasApi::lt;
+      const bool has_choice =
+          op.call.api || op.call.blas_api == BlasApi::lt || op.problem->family().graph_api_only;
       if (has_choice && !op.call.algorithm) op.call.algorithm = default_algorithm;
       calls += op.count;
       scenario.ops.push_back(std::move(op));

@@ -31,7 +31,7 @@ void add_calls(std::vector<SkippedCalls>& list, const SkippedCalls& more) {
   }
 }
 
-CallTally::Entry* CallTally::entry_for(const Op& op) {
+std::optional<size_t> CallTally::entry_for(const Op& op, size_t weight) {
   std::string description = describe(op);
   const auto [first, last] = problem_numbers_.equal_range(description);
   auto known = std::find_if(first, last, [&](const auto& named) {
@@ -41,10 +41,11 @@ CallTally::Entry* CallTally::entry_for(const Op& op) {
   });
   if (known != last) {
     for (const size_t index : problems_[known->second]) {
-      if (entries_[index].op.call == op.call) return &entries_[index];
+      if (entries_[index].op.call == op.call) return index;
     }
   }
-  if (entries_.size() == most_ops) return nullptr;
+  if (weight_ + weight > most_ops) return std::nullopt;
+  weight_ += weight;
   if (known == last) {
     known = problem_numbers_.emplace(std::move(description), problems_.size());
     problems_.emplace_back();
@@ -52,19 +53,16 @@ CallTally::Entry* CallTally::entry_for(const Op& op) {
   problems_[known->second].push_back(entries_.size());
   entries_.push_back({.op = op, .problem = known->second});
   entries_.back().op.count = 0;
-  return &entries_.back();
+  entries_.back().op.logged_workspace_bytes.reset();
+  return entries_.size() - 1;
 }
 
-bool CallTally::add(const Op& op) {
-  Entry* entry = entry_for(op);
-  if (entry == nullptr) return false;
-  entry->op.count += op.count;
-  entry->op.logged_workspace_bytes = std::max(entry->op.logged_workspace_bytes, op.logged_workspace_bytes);
-  entry->last_use = ++uses_;
-  return true;
+void CallTally::add(size_t entry, int64_t calls, std::optional<int64_t> workspace_bytes) {
+  Op& op = entries_[entry].op;
+  op.count += calls;
+  op.logged_workspace_bytes = std::max(op.logged_workspace_bytes, workspace_bytes);
+  entries_[entry].last_use = ++uses_;
 }
-
-void CallTally::add_planned(const Op& op) { entry_for(op); }
 
 std::vector<Op> CallTally::collect(int64_t* trials) const {
   std::vector<int64_t> last_use(problems_.size());

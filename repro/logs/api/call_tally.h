@@ -25,11 +25,12 @@ class CallTally {
  public:
   static constexpr size_t most_ops = 20'000;
 
-  // Adds `op.count` calls, keeping the largest workspace. False if the tally is full.
-  bool add(const Op& op);
+  // The number of the operation's entry. One that never gets a call was only prepared by the job, and counts
+  // once. Nothing if the tally is full; a large graph weighs as much as many operations.
+  std::optional<size_t> entry_for(const Op& op, size_t weight = 1);
 
-  // A problem that the job prepared. It counts once if it is never run.
-  void add_planned(const Op& op);
+  // Keeps the largest workspace.
+  void add(size_t entry, int64_t calls, std::optional<int64_t> workspace_bytes);
 
   // In the order of first use.
   std::vector<Op> ops() const;
@@ -44,13 +45,13 @@ class CallTally {
     size_t problem = 0;
   };
 
-  Entry* entry_for(const Op& op);
   std::vector<Op> collect(int64_t* trials) const;
 
   std::vector<Entry> entries_;
   std::vector<std::vector<size_t>> problems_;  // the entries that differ only in how the call was made
   std::unordered_multimap<std::string, size_t> problem_numbers_;  // by description
   int64_t uses_ = 0;
+  size_t weight_ = 0;
 };
 
 }  // namespace gpurepro::api_log

@@ -4,14 +4,16 @@
 
 #include <algorithm>
 
+#include "kernels/scramble.h"
 #include "text/words.h"
 
 namespace gpurepro::api_log {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
-constexpr size_t most_fields = 4096;
-constexpr size_t longest_value = 16'384;
+constexpr size_t most_fields = 32'768;
+constexpr size_t longest_body = 2 << 20;
+constexpr size_t longest_lt_line = 16'384;
 constexpr size_t longest_name = 128;
 
 // What follows `opening`, up to any of `closers` or the end.
@@ -19,7 +21,7 @@ std::string_view piece_after(std::string_view text, std::string_view opening, st
   const size_t start = text.find(opening);
   if (start == npos) return {};
   text.remove_prefix(start + opening.size());
-  return text.substr(0, text.find_first_of(closers));
+  return closers.empty() ? text : text.substr(0, text.find_first_of(closers));
 }
 
 // cuDNN writes 8907 for 8.9.7, and from 9 on 91900 for 9.19.0.
@@ -42,7 +44,7 @@ void add_field(std::string_view body, Record& record) {
   const size_t colon = body.find(": ");
   const size_t depth = body.find_first_not_of(' ');
   if (colon == npos || depth > colon || record.fields.size() == most_fields) return;
-  const std::string_view rest = trim(body.substr(colon + 2, longest_value));
+  const std::string_view rest = trim(body.substr(colon + 2));
   std::string_view value = piece_after(rest, "val=", "");
   if (value.empty()) value = piece_after(rest, "addr=", "");
   if (value.ends_with(';')) value.remove_suffix(1);
@@ -53,7 +55,7 @@ void add_field(std::string_view body, Record& record) {
 // "A=0X7000 Adesc=[type=R_16F rows=3] beta=0"
 void add_lt_fields(std::string_view text, Record& record) {
   size_t depth = 0;
-  for (std::string_view item : split(text.substr(0, longest_value), ' ')) {
+  for (std::string_view item : split(text, ' ')) {
     for (size_t opening = item.find("=["); opening != npos; opening = item.find("=[")) {
       record.fields.push_back({.depth = depth++, .name = std::string(item.substr(0, opening))});
       item.remove_prefix(opening + 2);
@@ -115,37 +117,36 @@ int64_t Fields::misalignment(std::string_view name) const {
   return digit == npos ? 0 : static_cast<int64_t>(digit);
 }
 
-std::optional<Record> read_heading(std::string_view line, bool& is_heading) {
-  Record record;
+std::string_view find_heading(std::string_view line) {
   size_t mark = line.find("! CuDNN (v");
-  if (mark == npos) {
-    mark = line.find("! cuBLAS (v");
-    record.source = Source::cublas;
-  }
-  is_heading = mark != npos && mark > 0 && contains(line, ") function ");
-  if (!is_heading || (line[mark - 1] != 'I' && line[mark - 1] != 'E')) return std::nullopt;
-  record.is_error = line[mark - 1] == 'E';
-  record.version = dotted_version(piece_after(line.substr(mark), "(v", " )"));
-  // cuBLAS prints the whole signature.
-  const std::string_view signature = piece_after(line.substr(mark), ") function ", "(");
-  record.function = signature.substr(signature.rfind(' ') + 1, longest_name);
-  return record;
+  if (mark == npos) mark = line.find("! cuBLAS (v");
+  return mark != npos && mark > 0 && contains(line, ") function ") ? line.substr(mark - 1) : "";
 }
 
-void read_body_line(std::string_view line, Record& record, bool keep_fields) {
+std::optional<Record> read_heading(std::string_view heading) {
+  if (heading[0] != 'I' && heading[0] != 'E') return std::nullopt;
+  // cuBLAS prints the whole signature.
+  const std::string_view signature = piece_after(heading, ") function ", "(");
+  return Record{.source = heading[3] == 'C' ? Source::cudnn : Source::cublas,
+                .is_error = heading[0] == 'E',
+                .version = dotted_version(piece_after(heading, "(v", " )")),
+                .function = std::string(signature.substr(signature.rfind(' ') + 1, longest_name))};
+}
+
+void read_body_line(std::string_view line, int64_t number, Record& record) {
   const auto body = after_mark(line, record.is_error ? 'e' : 'i');
   if (!body) return;
-  const std::string_view text = trim(*body);
+  const std::string_view text = body->substr(body->starts_with(' ') ? 1 : 0);
   if (text.starts_with("Process=")) {
-    record.thread =
-        fmt::format("{:.20}/{:.20}", piece_after(text, "Process=", ";"), piece_after(text, "Thread=", ";"));
-    record.math_mode = piece_after(text, "MathMode=", ";");
+    record.thread = text.substr(0, std::min(text.find(';', text.find("Thread=")), longest_name));
+    if (record.source == Source::cublas) record.math_mode = trim(piece_after(text, "MathMode=", ";"));
     record.whole = true;
   } else if (record.is_error) {
     // A traceback starts with its innermost cause.
-    if (record.message.empty() && contains(text, "_STATUS_")) record.message = text.substr(0, 1024);
-  } else if (keep_fields && !text.starts_with("Time:")) {
-    add_field(*body, record);
+    if (record.message.empty() && contains(text, "_STATUS_")) record.message = trim(text).substr(0, 1024);
+  } else if (!text.starts_with("Time:") && record.body.size() < longest_body) {
+    if (record.body.empty()) record.body_line = number;
+    record.body.append(body->substr(0, longest_body)).push_back('\n');
   }
 }
 
@@ -163,9 +164,48 @@ std::optional<Record> read_lt_line(std::string_view line) {
   if (record.is_error) {
     record.message = rest.substr(0, 1024);
   } else if (contains(rest, "Adesc=[")) {
-    add_lt_fields(rest, record);
+    record.body = rest.substr(0, longest_lt_line);
   }
   return record;
+}
+
+void parse_fields(Record& record) {
+  if (!record.fields.empty()) return;
+  if (record.source == Source::cublas_lt) return add_lt_fields(record.body, record);
+  for (const std::string_view line : split(record.body, '\n')) add_field(line, record);
+}
+
+std::string_view argument_line(const Record& record, std::string_view name) {
+  const std::string_view rest =
+      std::string_view(record.body).substr(std::min(record.body.find(name), record.body.size()));
+  return rest.substr(0, rest.find('\n'));
+}
+
+// Of an address, a reader may use whether it is null, its alignment, and which others it equals.
+size_t call_key(const Record& record) {
+  uint64_t key = 0;
+  const auto mix = [&](std::string_view text) {
+    key = kernels::scramble(key ^ std::hash<std::string_view>()(text), 0);
+  };
+  for (const auto* text : {&record.function, &record.version, &record.math_mode, &record.message}) mix(*text);
+  std::array<std::string_view, 32> addresses;
+  size_t count = 0;
+  std::string_view rest = record.body;
+  const char letter = record.source == Source::cublas_lt ? 'X' : 'x';
+  for (size_t at = rest.find(letter, 1); at != npos && count < addresses.size();
+       at = rest.find(letter, at + 1)) {
+    if (rest[at - 1] != '0') continue;
+    size_t end = at + 1;
+    while (end < rest.size() && std::isxdigit(static_cast<unsigned char>(rest[end])) != 0) ++end;
+    if (end - at <= 8) continue;
+    addresses.at(count++) = rest.substr(at, end - at);
+    mix(rest.substr(0, at));
+    key += static_cast<uint64_t>(std::ranges::find(addresses, addresses.at(count - 1)) - addresses.begin());
+    rest.remove_prefix(end - 2);
+    at = 0;
+  }
+  mix(rest);
+  return key;
 }
 
 }  // namespace gpurepro::api_log

@@ -48,7 +48,7 @@ class Fields {
   std::span<const Field> fields_;
 };
 
-enum class Source { cudnn, cublas, cublas_lt };
+enum class Source { cudnn, cublas, cublas_lt, other };
 
 struct Record {
   Source source = Source::cudnn;
@@ -60,18 +60,31 @@ struct Record {
   std::string math_mode;  // the cuBLAS handle's, where the record's last line gives it
   std::string message;    // an error's
   std::vector<Field> fields;
-  bool whole = false;  // it reached its last line
+  bool whole = false;     // it reached its last line
+  std::string body;       // the lines of its arguments, which parse_fields makes the fields of
+  int64_t body_line = 0;  // the first of them
 
   Fields arguments() const { return Fields(fields); }
 };
 
-// The first line of a cuDNN or cuBLAS record, after any prefix. Warnings give nothing.
-std::optional<Record> read_heading(std::string_view line, bool& is_heading);
+// The first line of a cuDNN or cuBLAS record without its prefix; empty for any other line.
+std::string_view find_heading(std::string_view line);
+
+// Warnings give nothing.
+std::optional<Record> read_heading(std::string_view heading);
 
 // Adds a line to a record that a heading began. A line from elsewhere changes nothing.
-void read_body_line(std::string_view line, Record& record, bool keep_fields);
+void read_body_line(std::string_view line, int64_t number, Record& record);
 
 // cuBLASLt writes a whole record on one line.
 std::optional<Record> read_lt_line(std::string_view line);
+
+void parse_fields(Record& record);
+
+// The line of an argument, without parsing the others; empty if it is absent.
+std::string_view argument_line(const Record& record, std::string_view name);
+
+// Equal for calls that differ at most in where their memory is.
+size_t call_key(const Record& record);
 
 }  // namespace gpurepro::api_log

@@ -1,5 +1,6 @@
 #include "logs/input/api_feed.h"
 
+#include "logs/api/functions.h"
 #include "logs/input/literal_search.h"
 #include "text/quantities.h"
 #include "text/words.h"
@@ -11,7 +12,8 @@ constexpr size_t longest_api_line = MiB;
 
 // Each phrase starts with a character that is rare in logs, which makes the search fast.
 bool may_hold_record(std::string_view text) {
-  return contains(text, "! CuDNN (v") || contains(text, "! cuBLAS (v") || contains(text, "Lt][");
+  return contains(text, "! CuDNN (v") || contains(text, "! cuBLAS (v") || contains(text, "Lt][") ||
+         api_log::may_hold_claimed_line(text);
 }
 
 }  // namespace
@@ -28,9 +30,13 @@ void ApiFeed::add(std::string_view block) {
     block.remove_prefix(last + 1);
   }
   for (size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
-    hold(block.substr(0, end));
-    if (unfinished_line_.ends_with('\r')) unfinished_line_.pop_back();
-    reader_->add_line(unfinished_line_, line_++);
+    std::string_view line = block.substr(0, std::min(end, longest_api_line));
+    if (!unfinished_line_.empty()) {
+      hold(line);
+      line = unfinished_line_;
+    }
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    reader_->add_line(line, line_++);
     unfinished_line_.clear();
     block.remove_prefix(end + 1);
   }

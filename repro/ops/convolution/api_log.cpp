@@ -23,40 +23,44 @@ Layout filter_layout(const LoggedTensor& x, const LoggedTensor& w) {
   return w.layout(last ? Layout::nhwc : Layout::nchw).value_or(Layout::nchw);
 }
 
-// `descriptors` holds the three tensors and `convDesc`, in the legacy or the graph API's words.
-Reading read_convolution_descriptors(const Fields& descriptors, Convolution::Pass pass) {
-  const bool to_filter = pass == Convolution::Pass::backward_filter;
-  const LoggedTensor x = read_tensor(descriptors.inside({"xDesc", "dxDesc", "srcDesc", "gradDesc"}));
-  const LoggedTensor w =
-      read_tensor(descriptors.inside({"wDesc", "dwDesc", "filterDesc", to_filter ? "gradDesc" : "wDesc"}));
-  const LoggedTensor y = read_tensor(descriptors.inside({"yDesc", "dyDesc", "destDesc", "diffDesc"}));
-  const Fields conv_desc = descriptors.inside({"convDesc"});
+// What either API says of a convolution.
+struct LoggedConvolution {
+  Convolution::Pass pass;
+  LoggedTensor x;
+  LoggedTensor w;
+  LoggedTensor y;
+  Dims stride;
+  Dims dilation;
+  Padding padding;
+  std::optional<int64_t> groups;
+  std::string_view mode;
+  std::string_view sum_type;
+};
+
+Reading convolution_reading(const LoggedConvolution& logged) {
+  const auto& [pass, x, w, y, stride, dilation, padding, groups, mode, sum_type] = logged;
   Reading reading = start_reading(x);
   if (!reading.op) return reading;
-  if (w.dims.size() != x.dims.size() || conv_desc.empty()) return unreadable();
+  if (w.dims.size() != x.dims.size()) return unreadable();
   if (w.type != x.type || (y.usable() && y.type != x.type)) return {.remark = "its tensors differ in type"};
 
   const bool divides = x.dims[1] > 0 && w.dims[1] > 0 && x.dims[1] % w.dims[1] == 0;
-  const Convolution conv{
-      .pass = pass,
-      .layout = layout_for(x, reading, filter_layout(x, w)),
-      .batch = x.dims[0],
-      .in_channels = x.dims[1],
-      .out_channels = w.dims[0],
-      .size = x.spatial(),
-      .filter = w.spatial(),
-      .stride = conv_desc.numbers("strideA"),
-      .dilation = conv_desc.numbers("dilationA"),
-      .padding = logged_padding(conv_desc),
-      .groups = conv_desc.number("groupCount").value_or(divides ? x.dims[1] / w.dims[1] : 1)};
+  const Convolution conv{.pass = pass,
+                         .layout = layout_for(x, reading, filter_layout(x, w)),
+                         .batch = x.dims[0],
+                         .in_channels = x.dims[1],
+                         .out_channels = w.dims[0],
+                         .size = x.spatial(),
+                         .filter = w.spatial(),
+                         .stride = stride,
+                         .dilation = dilation,
+                         .padding = padding,
+                         .groups = groups.value_or(divides ? x.dims[1] / w.dims[1] : 1)};
   if (conv.stride.empty() || conv.padding.before.empty()) return unreadable();
   reading.op->problem = conv;
 
-  if (conv_desc.word("mode") == "CUDNN_CONVOLUTION")
-    reading.differs("a flipped filter is replayed unflipped");
-  const auto sums =
-      cudnn_type(conv_desc.word(conv_desc.find("computeType") != nullptr ? "computeType" : "dataType"));
-  if (sums == DataType::f16) reading.differs("sums in f16 are replayed in f32");
+  if (mode == "CUDNN_CONVOLUTION") reading.differs("a flipped filter is replayed unflipped");
+  if (cudnn_type(sum_type) == DataType::f16) reading.differs("sums in f16 are replayed in f32");
   if (y.usable() && conv.size.size() > 1 && !find_invalid(*reading.op)) {
     const ConvolutionShapes shapes = shapes_of(conv);
     if (shapes.y.dims != y.dims || shapes.w.dims != w.dims) {
@@ -64,6 +68,23 @@ Reading read_convolution_descriptors(const Fields& descriptors, Convolution::Pas
     }
   }
   return reading;
+}
+
+Reading read_convolution_descriptors(const Fields& descriptors, Convolution::Pass pass) {
+  const bool to_filter = pass == Convolution::Pass::backward_filter;
+  const Fields conv_desc = descriptors.inside({"convDesc"});
+  return convolution_reading(
+      {.pass = pass,
+       .x = read_tensor(descriptors.inside({"xDesc", "dxDesc", "srcDesc", "gradDesc"})),
+       .w = read_tensor(
+           descriptors.inside({"wDesc", "dwDesc", "filterDesc", to_filter ? "gradDesc" : "wDesc"})),
+       .y = read_tensor(descriptors.inside({"yDesc", "dyDesc", "destDesc", "diffDesc"})),
+       .stride = conv_desc.numbers("strideA"),
+       .dilation = conv_desc.numbers("dilationA"),
+       .padding = logged_padding(conv_desc),
+       .groups = conv_desc.number("groupCount"),
+       .mode = conv_desc.word("mode"),
+       .sum_type = conv_desc.word(conv_desc.find("computeType") != nullptr ? "computeType" : "dataType")});
 }
 
 Convolution::Pass legacy_pass(const Record& record) {
@@ -97,46 +118,46 @@ Reading read_convolution(const Record& record) {
   return reading;
 }
 
-std::optional<Convolution::Pass> graph_pass(std::string_view type) {
-  if (contains(type, "_CONVOLUTION_FORWARD_")) return Convolution::Pass::forward;
-  if (contains(type, "_CONVOLUTION_BACKWARD_DATA_")) return Convolution::Pass::backward_data;
-  if (contains(type, "_CONVOLUTION_BACKWARD_FILTER_")) return Convolution::Pass::backward_filter;
-  return std::nullopt;
-}
-
-Reading read_graph(const Record& record) {
-  const Fields arguments = record.arguments();
-  const Field* convolution = nullptr;
-  int64_t operations = 0;
-  for (const Field& field : arguments) {
-    if (!field.type.starts_with("CUDNN_BACKEND_OPERATION_")) continue;
-    ++operations;
-    if (convolution == nullptr && graph_pass(field.type)) convolution = &field;
-  }
-  if (operations == 0) return unreadable();
-  if (convolution == nullptr) return {.remark = "its graph has no convolution, as with attention"};
-
-  const Fields descriptors = arguments.inside(*convolution);
-  Reading reading = read_convolution_descriptors(descriptors, *graph_pass(convolution->type));
+Reading read_executed_convolution(const Record& record) {
+  Reading reading = read_convolution(record);
   if (!reading.op) return reading;
-  Op& op = *reading.op;
-  op.call.api = Api::graph;
-  for (const Field& field : descriptors) {
-    const int64_t bytes = field.name == "alignmentInBytes" ? parse_integer(field.value).value_or(0) : 0;
-    if (op.misalign == 0 && bytes > 0 && bytes < 16) op.misalign = bytes / bytes_per_element(op.dtype);
-  }
+  reading.op->call = {.api = Api::graph};
   // Engines are numbered for each kind of graph, so a fused graph's means nothing to the convolution alone.
-  if (operations == 1) {
-    read_engine(arguments, op);
-  } else {
-    reading.differs("replayed without the operations fused to it");
-  }
+  const auto engine = read_engine(record.arguments());
+  if (engine && reading.remark.empty()) use_engine(*engine, *reading.op);
   return reading;
 }
 
-Reading read_graph_json(const Record& record) {
-  const auto tree = tree_of_graph_json(record);
-  return tree ? read_graph(*tree) : unreadable();
+// One that this kind could replay only in part, as with mixed types or gaps, is left to be rebuilt whole.
+std::optional<Reading> claim_lone_convolution(const LoggedGraph& graph) {
+  if (!graph.is_lone_convolution()) return std::nullopt;
+  const GraphNode& node = graph.nodes[0];
+  const auto tensor = [&](const char* port, const char* gradient) {
+    const GraphTensor* found = graph.tensor_at(node, node.port(port) ? port : gradient);
+    if (found == nullptr || found->vector_count != 1) return LoggedTensor{};
+    return LoggedTensor{found->type, cudnn_type(found->type), found->dims, found->strides};
+  };
+  const Convolution::Pass pass = node.type.ends_with("DATA")     ? Convolution::Pass::backward_data
+                                 : node.type.ends_with("FILTER") ? Convolution::Pass::backward_filter
+                                                                 : Convolution::Pass::forward;
+  Reading reading = convolution_reading(
+      {.pass = pass,
+       .x = tensor("X", "dX"),
+       .w = tensor("W", "dW"),
+       .y = tensor("Y", "dY"),
+       .stride = node.integers("stride"),
+       .dilation = node.integers("dilation"),
+       .padding = {Padding::Rule::given, node.integers("pad_lower"), node.integers("pad_upper")},
+       .mode = node.word("mode"),
+       .sum_type = node.word("mathPrec")});
+  if (!reading.op || !reading.remark.empty()) return std::nullopt;
+  Op& op = *reading.op;
+  op.call.api = Api::graph;
+  for (const auto& [uid, each] : graph.tensors) {
+    if (op.misalign == 0 && each.alignment > 0 && each.alignment < 16)
+      op.misalign = each.alignment / bytes_per_element(op.dtype);
+  }
+  return reading;
 }
 
 }  // namespace
@@ -148,11 +169,8 @@ std::vector<FunctionRow> convolution_functions() {
       {"cudnnConvolutionBackwardFilter", {Purpose::computes, read_convolution}},
       {"cudnnConvolutionBiasActivationForward", {Purpose::computes, read_convolution}},
       {"cudnnFindConvolution*", {Purpose::plans, read_convolution}},
-      {"cudnnBackendExecute", {Purpose::computes, read_graph}},
-      {"cudnnBackendFinalize", {Purpose::plans, read_graph}},
-      {"cudnnBackendExecuteInternal", {Purpose::internal, read_convolution}},
-      {"cudnnBackendExecuteGraphVisualize", {Purpose::internal, read_graph_json}},
-      {"cudnnBackendFinalizeGraphVisualize", {Purpose::internal, read_graph_json}},
+      {"cudnnBackendExecuteInternal", {Purpose::internal, read_executed_convolution}},
+      graph_row(claim_lone_convolution),
   };
 }
 
