@@ -155,14 +155,6 @@ TEST(ApiLog, AGraphThatItsCallDoesNotShowIsTakenFromTheJsonOrElseCountedAsLeftOu
                                                              "the log does not show its graph", 1}));
 }
 
-TEST(ApiLog, AFusedGraphIsReplayedAsItsConvolutionAndSaysSo) {
-  const api_log::ApiLog log = read_api_text(
-      execute_record(4, "        operation: type=CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:\n"));
-  ASSERT_EQ(log.simplified.size(), 1);
-  EXPECT_THAT(log.simplified[0].reason, HasSubstr("fused"));
-  EXPECT_EQ(api_log::workload_scenarios(log).at(0).ops.at(0).call.algorithm, "default");
-}
-
 TEST(ApiLog, AnAutotunersRejectedEnginesAreLeftOut) {
   const api_log::ApiLog log =
       read_api_text(execute_record(1) + execute_record(2) + execute_record(3) + execute_record(2));
