@@ -38,11 +38,12 @@ struct TurnReport {
   bool began = false;  // with a launch that was compared with the reference, and passed
   int64_t verified = 0;
   int64_t replayed = 0;
-  MaybeFailure failure;   // of the launch after the verified ones
-  int64_t uncertain = 0;  // or of one of this many more
-  bool starved = false;   // the failure came with so little memory free that it says nothing
-  int64_t timed = 0;      // verified launches that had the GPU to themselves
-  double seconds = 0;     // that the GPU took for those and their checks
+  MaybeFailure failure;                   // of the launch after the verified ones
+  int64_t uncertain = 0;                  // or of one of this many more
+  bool starved = false;                   // the failure came with so little memory free that it says nothing
+  int64_t timed = 0;                      // verified launches that had the GPU to themselves
+  double seconds = 0;                     // that the GPU took for those and their checks
+  std::optional<std::string> unverified;  // why the launches that count as verified here only showed no fault
 };
 
 struct BatchReport {

@@ -97,7 +97,7 @@ class Climb {
     if (ladder_.limits_skipped) return;
     for (auto faults = limited_faults_.begin(); OpTrial& trial : ladder_.ops) {
       trial.limited = std::move(*faults++);
-      if (std::ranges::count(trial.ample, Outcome::pass, &AttemptResult::outcome) == 0) continue;
+      if (std::ranges::none_of(trial.ample, ran_cleanly, &AttemptResult::outcome)) continue;
       if (scenario_.memory.any() && trial.limited.empty()) under_limits(trial);
       if (has_policy(trial.op)) with_policy(trial);
     }
@@ -182,18 +182,18 @@ class Climb {
     const MemoryLimits& memory = scenario_.memory;
     if (const auto name = trial.op.named_algorithm())
       trial.limited.push_back(attempt(trial.op, {.name = *name}, memory));
-    if (!trial.limited.empty() && !trial.limited.front().failure) return;
+    if (!trial.limited.empty() && ran_cleanly(trial.limited.front().outcome())) return;
 
     std::vector<Algorithm> verified;
     for (const AttemptResult& result : trial.ample) {
-      if (!result.failure && attempt_named(trial.limited, result.algorithm.name) == nullptr)
+      if (ran_cleanly(result.outcome()) && attempt_named(trial.limited, result.algorithm.name) == nullptr)
         verified.push_back(result.algorithm);
     }
     std::ranges::stable_sort(verified, {}, &Algorithm::workspace_bytes);
     for (const Algorithm& algorithm : verified) {
       const AttemptResult& result = trial.limited.emplace_back(attempt(trial.op, algorithm, memory));
       // Each of these costs a cold worker, and one that passes or the smallest that does not fit decides.
-      const bool decides = !result.failure || result.outcome() == Outcome::out_of_memory;
+      const bool decides = ran_cleanly(result.outcome()) || result.outcome() == Outcome::out_of_memory;
       if (fails_every_algorithm(result) || (memory.takes_free_memory() && decides)) break;
     }
   }

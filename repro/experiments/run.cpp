@@ -131,12 +131,12 @@ void add_default_choice(OpResult& result, const Scenario& scenario, const RunOpt
   if (is_fault(other.outcome)) add_attempt(result, other.attempts.front());
   const bool gone = (result.outcome == Outcome::declined || result.outcome == Outcome::skipped) &&
                     result.failure->stage <= Stage::launch;
-  if (!gone || other.outcome != Outcome::pass ||
+  if (!gone || !ran_cleanly(other.outcome) ||
       !was_captured_on_another_release(scenario, result.op, runner.environment()))
     return;
   result.attempts.push_back(other.attempts.front());
-  result.outcome = Outcome::pass;
-  result.failure.reset();
+  result.outcome = other.outcome;
+  result.failure = other.failure;
   result.chosen = other.chosen;
 }
 
@@ -149,15 +149,19 @@ bool expects_for_other_sizes(const Scenario& scenario) {
   });
 }
 
-// An operation that could not be tried leaves the expectation open, unless another already decides it.
+// An operation that could not be tried or verified leaves the expectation open, unless another already
+// decides it.
 void judge_expectation(ScenarioResult& result) {
   const auto& expected = result.scenario.expected;
   if (!expected || result.ops.size() < result.scenario.ops.size()) return;
   if (result.outcome == Outcome::pass && expected != Outcome::pass &&
       expects_for_other_sizes(result.scenario))
     return;
-  const bool all_tried = std::ranges::count(result.ops, Outcome::skipped, &OpResult::outcome) == 0;
-  if (result.outcome != Outcome::skipped && (all_tried || result.outcome >= *expected)) {
+  const auto is_open = [](Outcome outcome) {
+    return outcome == Outcome::skipped || outcome == Outcome::unverified;
+  };
+  const bool all_tried = std::ranges::none_of(result.ops, is_open, &OpResult::outcome);
+  if (!is_open(result.outcome) && (all_tried || result.outcome >= *expected)) {
     result.expectation_met = result.outcome == *expected;
   }
 }

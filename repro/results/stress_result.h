@@ -79,6 +79,7 @@ struct StressCounts {
   int64_t declined = 0;
   int64_t starved = 0;  // runs that ended for want of memory, which is no fault
   int64_t inconclusive = 0;
+  int64_t unverified = 0;  // launches that showed no fault, but have no reference
 };
 
 // One operation of a scenario, or all the random problems of one kind.

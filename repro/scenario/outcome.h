@@ -25,6 +25,11 @@ constexpr auto names(Outcome) {
                    "policy_gives_up", "call_failed", "timeout", "crash", "wrong_result", "stray_write");
 }
 
+// Whether the call was made and nothing wrong showed, with a reference or without one.
+constexpr bool ran_cleanly(Outcome outcome) {
+  return outcome == Outcome::pass || outcome == Outcome::unverified;
+}
+
 // Whether one attempt that ends so is a fault, whatever the other algorithms do.
 constexpr bool is_fault(Outcome outcome) { return outcome >= Outcome::call_failed; }
 

@@ -125,6 +125,8 @@ void from_json(const Json& json, Scenario& value) {
     fields.required("outcome", value.expected);
     expect.read(fields);
     expect.finish();
+    if (value.expected == Outcome::unverified)
+      throw BadField("expect.outcome", "unverified cannot be expected, since that would make it a pass");
   }
   const Json* entries = reader.find("op");
   reader.finish();

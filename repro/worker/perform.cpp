@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "attempt/headroom.h"
 #include "text/quantities.h"
@@ -43,7 +44,8 @@ class AttemptRun {
       RETURN_IF_FAILED(verification.failure);
     }
     if (attempt_.precision) RETURN_IF_FAILED(measure_precision());
-    return attempt_.timing ? measure_time() : MaybeFailure();
+    if (attempt_.timing) RETURN_IF_FAILED(measure_time());
+    return unverified_;
   }
 
   std::optional<int64_t> free_bytes() const { return budget_.left(); }
@@ -153,7 +155,11 @@ class AttemptRun {
         return workload_->finish(workspace_);
       });
     }
-    return failure ? Verification{.failure = failure} : workload_->verify(plan_->algorithm());
+    if (failure) return {.failure = failure};
+    Verification verification = workload_->verify(plan_->algorithm());
+    if (verification.failure && verification.failure->outcome == Outcome::unverified)
+      unverified_ = std::exchange(verification.failure, std::nullopt);
+    return verification;
   }
 
   MaybeFailure measure_precision() {
@@ -171,7 +177,7 @@ class AttemptRun {
       if (!first) first = verification.fingerprint;
       precision.deterministic = precision.deterministic && first == verification.fingerprint;
     }
-    result_.precision = precision;
+    if (!unverified_) result_.precision = precision;
     return {};
   }
 
@@ -193,6 +199,7 @@ class AttemptRun {
   Workload* workload_ = nullptr;
   GuardedBuffer workspace_;
   std::unique_ptr<Plan> plan_;
+  MaybeFailure unverified_;  // which is no reason to stop, since a later launch may still show a fault
 };
 
 }  // namespace

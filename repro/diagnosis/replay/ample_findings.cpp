@@ -23,7 +23,7 @@ class AmpleTrial : TrialReader {
   std::optional<ReplayFinding> finding() const {
     const OpResult summary = summarize_attempts(trial.op, trial.ample);
     const MaybeFailure failure = trial.failure ? trial.failure : summary.failure;
-    if (!failure || failure->outcome == Outcome::skipped) return std::nullopt;
+    if (!failure || failure->outcome <= Outcome::unverified) return std::nullopt;
     if (const auto lacking = lacking_failure(*failure)) return lacks_something(*lacking);
     if (const auto flaw = find_invalid(trial.op)) return invalid_arguments(*flaw, *failure);
     const AttemptResult* attempt = deciding_attempt(trial.ample);

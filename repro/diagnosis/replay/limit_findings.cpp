@@ -47,7 +47,7 @@ class LimitedTrial : TrialReader {
                           .status = failure.status,
                           .op = index,
                           .from_limits = true};
-    const bool another_runs = !passing_algorithms(trial.limited).empty();
+    const bool another_runs = std::ranges::any_of(trial.limited, ran_cleanly, &AttemptResult::outcome);
     const std::string call =
         another_runs ? fmt::format("algorithm {} for {}", attempt.algorithm.name, subject) : subject;
     const bool starves = failure.outcome != Outcome::out_of_memory || failure.stage == Stage::handle ||

@@ -53,13 +53,21 @@ std::optional<std::string> gap_in(const Scenario& scenario, const Ladder& ladder
       const AttemptResult* deciding = deciding_attempt(*attempts);
       if (deciding == nullptr) continue;
       const auto passed = std::ranges::count(*attempts, Outcome::pass, &AttemptResult::outcome);
-      if (passed == 0 || deciding->outcome() == Outcome::inconclusive) return describe(*deciding->failure);
+      const bool is_open =
+          deciding->outcome() == Outcome::unverified || deciding->outcome() == Outcome::inconclusive;
+      if (passed == 0 || is_open) return describe(*deciding->failure);
     }
     const auto& policy = trial.policy;
     if (policy && policy->outcome != Outcome::pass && policy->outcome != Outcome::policy_gives_up)
       return fmt::format("{}: {}", name_of(policy->policy), policy->steps.back());
   }
   return std::nullopt;
+}
+
+bool lacks_reference(const Ladder& ladder) {
+  return std::ranges::any_of(ladder.ops, [](const OpTrial& trial) {
+    return std::ranges::count(trial.ample, Outcome::unverified, &AttemptResult::outcome) > 0;
+  });
 }
 
 std::string stress_advice(const Scenario& scenario, const Ladder& ladder) {
@@ -263,7 +271,9 @@ ReplayedVerdict judge_replay(const Scenario& scenario, const Ladder& ladder) {
         "{}: {}.",
         judged.replay.ran ? "No fault showed, but the replay is incomplete" : "Nothing could be replayed",
         *gap);
-    verdict.next_steps = {"Run the same command on an idle GPU, with the job's libraries as --stack."};
+    verdict.next_steps = {lacks_reference(ladder)
+                              ? stress_advice(scenario, ladder)
+                              : "Run the same command on an idle GPU, with the job's libraries as --stack."};
   } else {
     verdict.layer = Layer::none;
     verdict.confidence = Confidence::likely;

@@ -19,7 +19,7 @@ constexpr size_t most_names_listed = 5;
 RungState state_after(Outcome outcome) {
   if (outcome == Outcome::skipped) return RungState::skipped;
   if (outcome == Outcome::pass) return RungState::passed;
-  return outcome == Outcome::inconclusive ? RungState::inconclusive : RungState::failed;
+  return outcome <= Outcome::inconclusive ? RungState::inconclusive : RungState::failed;
 }
 
 void note_on(Rung& rung, Outcome outcome, std::string finding) {
@@ -96,6 +96,7 @@ Rung stack_rung(const Ladder& ladder) {
 
 std::string_view label_of(Outcome outcome) {
   static const std::map<Outcome, std::string_view> labels = {{Outcome::pass, "verified"},
+                                                             {Outcome::unverified, "ran, not verified"},
                                                              {Outcome::out_of_memory, "no room"}};
   return labels.contains(outcome) ? labels.at(outcome) : name_of(outcome);
 }

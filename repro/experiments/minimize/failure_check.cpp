@@ -51,7 +51,8 @@ std::optional<FailureCheck::Occurrence> FailureCheck::find_worst(const Scenario&
   };
   const auto worst = std::ranges::max_element(endings, {}, severity);
   if (severity(*worst) == Outcome::skipped) result_.not_run = describe(*worst->failure);
-  if (severity(*worst) <= Outcome::pass) return std::nullopt;
+  if (severity(*worst) == Outcome::unverified) unverified_ = describe(*worst->failure);
+  if (severity(*worst) <= Outcome::unverified) return std::nullopt;
   const auto index = static_cast<size_t>(worst - endings.begin());
   result_.failure = worst->failure;
   kind_ = scenario.ops[index].problem->kind();
@@ -83,6 +84,7 @@ std::optional<FailureCheck::Occurrence> FailureCheck::first_look(const Scenario&
     if (options_.launches || result_.launches >= most_launches / launch_growth || must_stop()) break;
     result_.launches *= launch_growth;
   }
+  if (!result_.not_run) result_.not_run = unverified_;
   return std::nullopt;
 }
 

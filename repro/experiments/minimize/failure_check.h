@@ -49,6 +49,7 @@ class FailureCheck {
   MinimizeResult& result_;
   std::string kind_;  // of the operation that fails
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<std::string> unverified_;  // why finding no failure does not show that there is none
 };
 
 }  // namespace gpurepro::inline experiments

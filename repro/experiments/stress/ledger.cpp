@@ -84,8 +84,13 @@ void Ledger::enter_turn(const PlannedBatch& planned, size_t stream, const Turn& 
   if (report.verified > 0) {
     job.verified.insert(turn.algorithm);
     job.faults_in_a_row.erase(turn.algorithm);
-    counts_of(job, turn.algorithm) +=
-        {.launches = report.verified, .replayed = report.replayed, .runs = report.began ? 1 : 0};
+    if (report.unverified) {
+      counts_of(job).unverified += report.verified;
+      note(fmt::format("{} ran, not verified: {}", job.name, *report.unverified));
+    } else {
+      counts_of(job, turn.algorithm) +=
+          {.launches = report.verified, .replayed = report.replayed, .runs = report.began ? 1 : 0};
+    }
   }
   if (report.timed > 0 && report.seconds > 0 && !job.random) {
     StressWork& work = result_.work[work_rows_.at(job.name)];

@@ -143,8 +143,18 @@ MaybeFailure Lane::launch_and_verify() {
   RETURN_IF_FAILED(workload().poison(workspace_));
   RETURN_IF_FAILED(plan_->launch());
   RETURN_IF_FAILED(workload().finish(workspace_));
+  return verify();
+}
+
+// Launches without a reference can still crash, stray or change, so they go on.
+MaybeFailure Lane::verify() {
   latest_ = workload().verify(plan_->algorithm());
-  return latest_.failure;
+  return latest_.failure && latest_.failure->outcome == Outcome::unverified ? std::nullopt : latest_.failure;
+}
+
+std::optional<std::string> Lane::why_unverified() const {
+  const std::string& why = workload().answer().reference().unverified;
+  return why.empty() ? std::nullopt : std::optional(why);
 }
 
 // The outputs hold a result that has just been verified.
@@ -259,13 +269,12 @@ MaybeFailure Lane::judge_difference(const kernels::WatchLog& log) {
   RETURN_IF_FAILED(watch_.restore());
   RETURN_IF_FAILED(workload().finish(workspace_));
   const bool was_exact = latest_.check.exact;
-  latest_ = workload().verify(plan_->algorithm());
-  RETURN_IF_FAILED(latest_.failure);
+  RETURN_IF_FAILED(verify());
   const Check& check = latest_.check;
   RETURN_IF_FAILED(as_flipped_bits(log, check));
   // A reference that covers only a sample can miss the very elements that changed.
   const bool began_to_round = was_exact && !check.exact;
-  if (log.gross != 0 && check.compared < check.elements && !began_to_round) {
+  if (log.gross != 0 && check.compared < check.elements && !began_to_round && !why_unverified()) {
     return failure_here(
         Outcome::wrong_result,
         "the output differs by far more than rounding from that of an earlier, verified launch");

@@ -30,6 +30,9 @@ class Lane {
 
   MaybeFailure begin(const Turn& turn, std::optional<int64_t> workspace_limit);
 
+  // Why some of its results have no reference, if any has none.
+  std::optional<std::string> why_unverified() const;
+
   // Whether its calls are so short that a CUDA graph would make more of them.
   bool suits_graph() const;
 
@@ -60,6 +63,7 @@ class Lane {
   std::vector<WatchedOutput> outputs() const;
   MaybeFailure place_workspace(int64_t bytes);
   MaybeFailure launch_and_verify();
+  MaybeFailure verify();
   MaybeFailure arm();
   MaybeFailure launch_and_follow();
   bool has_graph();

@@ -96,6 +96,7 @@ class BatchRun {
       if (wave >= order.turns.size() || report_.lanes[index].size() != wave) continue;
       const Running& one = running.emplace_back(
           Running{lanes_[index], order.turns[wave], report_.lanes[index].emplace_back()});
+      one.report.unverified = one.lane.why_unverified();
       if (one.lane.is_running(one.turn.algorithm)) continue;
       one.report.failure = one.lane.begin(one.turn, order.workspace_limit);
       if (one.report.failure) {
