@@ -85,7 +85,7 @@ std::string op_words(const Op& op) { return (op.name.empty() ? "" : op.name + ":
 Phrase op_outcome(const OpResult& op, const ScenarioResult& scenario) {
   Phrase outcome = outcome_phrase(op.outcome);
   if (op.outcome > Outcome::inconclusive) outcome.tone = Tone::bad;
-  if (op.outcome > Outcome::pass && !is_troubled(op, scenario)) outcome.tone = Tone::good;
+  if (op.outcome > Outcome::unverified && !is_troubled(op, scenario)) outcome.tone = Tone::good;
   return outcome;
 }
 
@@ -157,12 +157,15 @@ std::string gpu_tally(const GpuResult& result) {
   int64_t verified = 0;
   int64_t skipped = 0;
   int64_t unclear = 0;
+  int64_t unverified = 0;
   int64_t faulty = 0;
   int64_t known = 0;
   for (const ScenarioResult& scenario : result.scenarios) {
     for (const OpResult& op : scenario.ops) {
       if (op.outcome == Outcome::inconclusive) {
         ++unclear;
+      } else if (op.outcome == Outcome::unverified) {
+        ++unverified;
       } else if (why_untested(op) && (op.outcome <= Outcome::pass || scenario.expectation_met != true)) {
         ++skipped;
       } else if (op.outcome == Outcome::pass) {
@@ -179,6 +182,7 @@ std::string gpu_tally(const GpuResult& result) {
         fmt::format("{} of {} failed", faulty, counted(std::ssize(result.scenarios), "scenario")));
   if (known > 0) parts.push_back(counted(known, "known failure") + " reproduced");
   if (verified > 0 || parts.empty()) parts.push_back(counted(verified, "operation") + " verified");
+  if (unverified > 0) parts.push_back(fmt::format("{} ran, not verified", unverified));
   if (unclear > 0) parts.push_back(fmt::format("{} inconclusive", unclear));
   if (skipped > 0) parts.push_back(fmt::format("{} skipped", skipped));
   return fmt::format("{}", fmt::join(parts, ", "));

@@ -179,7 +179,8 @@ GPUREPRO_DEFINE_JSON(StressFault, (failure), count, iteration, latest_iteration,
                      calls_before, scenario, seed, recurrence, retrials, reproduced, failing_launch, file,
                      replay, shrink, reals, elsewhere);
 GPUREPRO_DEFINE_JSON(StressLeak, bytes_per_cycle, cycles, op);
-GPUREPRO_DEFINE_JSON(StressCounts, (launches), replayed, runs, (faults), declined, starved, inconclusive);
+GPUREPRO_DEFINE_JSON(StressCounts, (launches), replayed, runs, (faults), declined, starved, inconclusive,
+                     unverified);
 GPUREPRO_DEFINE_JSON(StressWork, name, algorithms, counts, required, tflops, timed_seconds);
 GPUREPRO_DEFINE_JSON(StressSample, seconds, launches, free_bytes, sensors);
 GPUREPRO_DEFINE_JSON(GpuStress, (device), (environment), not_run, ended_early, seconds, iterations, (counts),

@@ -17,6 +17,7 @@ StressCounts& operator+=(StressCounts& sum, const StressCounts& more) {
   sum.declined += more.declined;
   sum.starved += more.starved;
   sum.inconclusive += more.inconclusive;
+  sum.unverified += more.unverified;
   return sum;
 }
 

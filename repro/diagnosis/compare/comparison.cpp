@@ -95,7 +95,7 @@ bool has_same_software(const Environment& before, const Environment& after) {
 }
 
 bool expects_failure(const Scenario& scenario, Outcome outcome) {
-  return outcome > Outcome::pass && outcome <= scenario.expected.value_or(Outcome::pass);
+  return outcome > Outcome::unverified && outcome <= scenario.expected.value_or(Outcome::pass);
 }
 
 }  // namespace gpurepro::inline diagnosis

@@ -107,7 +107,8 @@ class OpJudge {
 
   // What the attempts do not show by themselves: all decline, none fits, a policy gives up.
   void judge_outcome() {
-    if (!changes_.empty() || before_.outcome == after_.outcome) return;
+    if (!changes_.empty() || before_.outcome == after_.outcome || after_.outcome == Outcome::unverified)
+      return;
     const std::string now = failure_words(after_.outcome, after_.failure);
     if (after_.outcome == Outcome::pass) {
       if (before_.outcome == Outcome::inconclusive) return;

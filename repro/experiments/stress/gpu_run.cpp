@@ -158,13 +158,14 @@ class GpuRun {
       if (planned.jobs.empty() && settings.random) planned = schedule.next_of_random(draw_problems());
       if (settings.iterations) trim_batch(planned, *settings.iterations - result_.iterations);
 
-      const int64_t verified_before = result_.counts.launches;
+      const int64_t verified_before = result_.counts.launches + result_.counts.unverified;
       if (planned.jobs.empty() && !settings.random) {
         result_.ended_early = "no operation has an algorithm left to run";
       } else if (!planned.jobs.empty()) {
         carry_out(planned);
       }
-      idle_batches = result_.counts.launches > verified_before ? 0 : idle_batches + 1;
+      idle_batches =
+          result_.counts.launches + result_.counts.unverified > verified_before ? 0 : idle_batches + 1;
       if (idle_batches == most_idle_batches) {
         result_.ended_early = fmt::format("nothing was verified in {} batches in a row", idle_batches);
       }

@@ -56,7 +56,9 @@ class CliffSearch {
     Op op = without_policy(scenario_.resolved_op(index));
     const AttemptResult ample = runner_.attempt(
         {.op = op, .memory = {.workspace_limit = scenario_.memory.workspace_limit}, .seed = options_.seed});
-    if (!ample.failure) {
+    if (ample.outcome() == Outcome::unverified)
+      sweep_.untested.push_back(fmt::format("op {} {}", index, describe(*ample.failure)));
+    if (ran_cleanly(ample.outcome())) {
       op.call.algorithm = ample.algorithm.name;
       ops_[index] = op;
     } else if (!interrupted()) {
@@ -85,7 +87,7 @@ class CliffSearch {
                                           format_bytes(level), name_of(result.outcome()),
                                           describe(*result.failure), replay_of(index), level));
     }
-    return seen->second = result.failure;
+    return seen->second = ran_cleanly(result.outcome()) ? std::nullopt : result.failure;
   }
 
   bool works(Cliff& cliff, size_t index, int64_t level) {

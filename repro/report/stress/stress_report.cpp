@@ -135,6 +135,8 @@ std::string stress_headline(const StressResult& result) {
   const bool fault = standing_of(result) == Standing::fault;
   if (result.not_run) return (fault ? "Fault: " : "Not tested: ") + *result.not_run;
   const StressCounts counts = total_counts(result);
+  if (counts.launches + counts.faults == 0 && !fault && counts.unverified > 0)
+    return fmt::format("Ran, not verified: no fault showed in {}", launch_count(counts.unverified));
   if (counts.launches + counts.faults == 0 && !fault) return "Not tested: nothing was verified";
   std::vector<int64_t> faulty;
   for (const GpuStress& gpu : result.gpus) {
@@ -143,8 +145,8 @@ std::string stress_headline(const StressResult& result) {
   std::string text = faulty.empty() ? ""
                                     : fmt::format("GPU{} {} failed: ", faulty.size() > 1 ? "s" : "",
                                                   fmt::join(faulty, ", "));
-  text +=
-      fmt::format("{} in {}", counted(counts.faults, "fault"), launch_count(counts.launches + counts.faults));
+  text += fmt::format("{} in {}", counted(counts.faults, "fault"),
+                      launch_count(counts.launches + counts.unverified + counts.faults));
   const auto left_alone =
       std::ranges::count_if(result.gpus, [](const GpuStress& gpu) { return gpu.not_run.has_value(); });
   if (result.gpus.size() > 1) text += " on " + counted(std::ssize(result.gpus) - left_alone, "GPU");
