@@ -51,7 +51,7 @@ SeenCall call_without_op(const LogCase& log) {
   if (log.facts.find(logs::Sign::attention) != nullptr) return {.kinds = {attention}};
   if (!log.status_has("CUDNN")) return {};
   return {.kinds = {conv_forward, conv_backward_data, conv_backward_filter, batch_norm, pooling, rnn,
-                    attention, fusion}};
+                    attention, graph}};
 }
 
 // Several, if the log does not say which pass failed.

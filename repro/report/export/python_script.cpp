@@ -62,6 +62,12 @@ std::string python_script(const Scenario& scenario, Framework framework, std::st
           fmt::format("{}: {}. Such sizes have no result to check; `--to cpp` sends them as they are",
                       op["description"].get<std::string>(), op["flaw"].get<std::string>()));
     }
+    if (const auto objection = op.find(fmt::format("{}_objection", name_of(framework)));
+        objection != op.end()) {
+      throw BadInput(scenario.name, 0,
+                     fmt::format("{}: {}; use `--to cpp`", op["description"].get<std::string>(),
+                                 objection->get<std::string>()));
+    }
     entries += python_entry(op);
     if (api.empty()) api = op.value("given_api", "");
     benchmark |= op["op"]["policy"] == Json(Policy::pytorch_benchmark);
