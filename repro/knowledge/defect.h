@@ -36,12 +36,12 @@ enum class Computation {
   pooling,
   rnn,
   attention,
-  fusion,  // of several operations, by cuDNN
+  graph,  // several operations that cuDNN fuses
   allocate,
 };
 constexpr auto names(Computation) {
   return name_list("gemm", "grouped_gemm", "conv_forward", "conv_backward_data", "conv_backward_filter",
-                   "batch_norm", "pooling", "rnn", "attention", "fusion", "allocate");
+                   "batch_norm", "pooling", "rnn", "attention", "graph", "allocate");
 }
 
 enum class Element { f32, f16, bf16, f64, fp8, fp4, int8 };

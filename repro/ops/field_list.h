@@ -87,6 +87,11 @@ class FieldList {
     fields_.push_back({key, [&] { return Field::ByteList{&values}; }, !values.empty()});
   }
 
+  // Written only if the map has the key.
+  template <class Map>
+  void entry(const char* key, Map& map) {
+    fields_.push_back({key, [&map, key] { return place_of(map[key]); }, map.contains(key)});
+  }
   template <class Row>
   void tables(const char* key, std::vector<Row>& rows) {
     const auto row = [&rows](size_t index) {

@@ -10,6 +10,7 @@
   X(batch_norm)           \
   X(pooling)              \
   X(rnn)                  \
+  X(graph)                \
   X(allocate)             \
   /* end */
 // clang-format on

@@ -2,6 +2,8 @@
 // library's log gives it back; one with `as_logged` has sizes that the library must refuse.
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "experiments/minimize.h"
 #include "ops/kinds.h"
 #include "ops/validation.h"
@@ -149,9 +151,8 @@ TEST_P(Conformance, ShrinksUntilOnlyTheSizeThatMattersIsLeft) {
       return std::vector<OpEnding>{{fails ? Failure{Outcome::crash, Stage::launch} : MaybeFailure()}};
     });
     Op smallest = result.smallest.value().ops.at(0);
-    for (const Dimension& dimension : smallest.problem->dimensions()) {
-      const bool matters = dimension.name == op.problem->dimensions()[0].name;
-      EXPECT_EQ(*dimension.value, matters ? 7 : 1) << dimension.name << " of " << describe(smallest);
+    for (int64_t wanted = 7; const Dimension& dimension : smallest.problem->dimensions()) {
+      EXPECT_EQ(*dimension.value, std::exchange(wanted, 1)) << dimension.name << " of " << describe(smallest);
     }
   }
 }
