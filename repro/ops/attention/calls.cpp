@@ -1,0 +1,128 @@
+// Attention through cuDNN's graph API.
+#include "ops/attention/frontend.h"
+#include "ops/attention/reference.h"
+#include "text/json.h"
+#include "worker/calls/graph/engines.h"
+#include "worker/libraries/driver.h"
+
+namespace gpurepro::inline attention {
+namespace {
+
+// An engine's plan, with the frontend's tensors added to its operands and to its workspace.
+class AttentionPlan : public Plan {
+ public:
+  AttentionPlan(Algorithm algorithm, std::unique_ptr<Plan> engine, Lowered& lowered, CUstream stream)
+      : Plan(std::move(algorithm)), engine_(std::move(engine)), lowered_(lowered), stream_(stream) {}
+
+  MaybeFailure bind(const Binding& binding) override {
+    if (as_byte_count(binding.workspace_bytes) < lowered_.scratch_bytes)
+      return failure_here(Outcome::skipped, "the workspace is too small for cudnn-frontend's own tensors");
+    scratch_ = reinterpret_cast<CUdeviceptr>(binding.workspace);
+    Binding whole{binding.operands, as_pointer(scratch_ + lowered_.scratch_bytes),
+                  binding.workspace_bytes - lowered_.scratch_bytes};
+    for (Lowered::Scalar& scalar : lowered_.scalars) whole.operands.push_back(&scalar.bits);
+    for (const Lowered::Scratch& part : lowered_.scratch) whole.operands.push_back(as_pointer(scratch_ + part.offset));
+    return engine_->bind(whole);
+  }
+
+  MaybeFailure launch() override {
+    for (const Lowered::Scratch& part : lowered_.scratch) {
+      if (part.words > 0)
+        RETURN_IF_FAILED(CUDA_CALL(cuMemsetD32Async, scratch_ + part.offset, part.word, part.words, stream_));
+    }
+    return engine_->launch();
+  }
+
+ private:
+  std::unique_ptr<Plan> engine_;
+  Lowered& lowered_;
+  CUstream stream_;
+  CUdeviceptr scratch_ = 0;
+};
+
+class CudnnAttention : public LibraryCall {
+ public:
+  CudnnAttention(const Op& op, const Handles& handles)
+      : op_(op), attention_(op.problem.as<Attention>()), handles_(handles) {}
+
+  MaybeFailure describe() override {
+    if (cudnn_version() < Version{8, 9, 3}) return failure_here(Outcome::skipped, "attention needs cuDNN 8.9.3");
+    auto lowered = lower_for_gpu();
+    if (!lowered) return lowered.failure();
+    lowered_ = std::move(*lowered);
+    if (!lowered_.graph) return {};
+    // The frontend packs its tensors, and the engine's part must start aligned all the same.
+    lowered_.scratch_bytes = (lowered_.scratch_bytes + 255) / 256 * 256;
+
+    auto graph = graph_from(BackendDescriptor::adopted(lowered_.graph), handles_);
+    if (!graph) return graph.failure();
+    std::vector<int64_t> ids(op_.problem->tensors(op_.dtype).size());
+    std::iota(ids.begin(), ids.end(), 1);
+    for (const Lowered::Scalar& scalar : lowered_.scalars) ids.push_back(scalar.id);
+    for (const Lowered::Scratch& part : lowered_.scratch) ids.push_back(part.id);
+    engines_.emplace(std::move(*graph), std::move(ids), op_.dtype, op_.math(), handles_);
+    return {};
+  }
+
+  std::string needs_gpu_for() const override {
+    return "whether the GPU is recent enough, which engines accept it, their workspaces and their results";
+  }
+
+  // Building the graph has logged all that it holds.
+  void call_without_handle() override {}
+
+  Fallible<std::vector<Algorithm>> algorithms() override { return with_scratch(engines_->offered()); }
+
+  Fallible<int64_t> engine_count() override { return engines_->graph().engine_count(); }
+
+  Fallible<std::unique_ptr<Plan>> plan(const std::string& name) override {
+    auto engine = engines_->plan(name);
+    if (!engine) return engine.failure();
+    Algorithm algorithm = (*engine)->algorithm();
+    *algorithm.workspace_bytes += lowered_.scratch_bytes;
+    return {std::make_unique<AttentionPlan>(std::move(algorithm), std::move(*engine), lowered_, handles_.stream())};
+  }
+
+  Fallible<Reference> reference(Values values, uint64_t seed) override {
+    // Before this release the frontend masks with the lowest float, and such a row is an average.
+    return attention_reference(attention_, op_.dtype, values, seed, cudnn_version() >= Version{9, 10});
+  }
+
+ private:
+  Fallible<Lowered> lower_for_gpu() const {
+    const auto lower_for = [&](int sm_version) { return lower(attention_, op_.dtype, sm_version, handles_.cudnn()); };
+    if (const auto& card = handles_.described_card()) return lower_for(Json::parse(*card).at("deviceVer").get<int>() / 10);
+    if (handles_.cudnn() == nullptr) {
+      // With no GPU to ask, only what neither Hopper nor Blackwell can do is refused.
+      auto lowered = lower_for(90);
+      return lowered ? lowered : lower_for(100);
+    }
+    const auto major = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    if (!major) return major.failure();
+    const auto minor = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    if (!minor) return minor.failure();
+    return lower_for((*major * 10) + *minor);
+  }
+
+  Fallible<std::vector<Algorithm>> with_scratch(Fallible<std::vector<Algorithm>> algorithms) const {
+    if (!algorithms) return algorithms;
+    for (Algorithm& algorithm : *algorithms) {
+      if (algorithm.workspace_bytes) *algorithm.workspace_bytes += lowered_.scratch_bytes;
+    }
+    return algorithms;
+  }
+
+  Op op_;
+  Attention attention_;
+  const Handles& handles_;
+  Lowered lowered_;
+  std::optional<Engines> engines_;
+};
+
+}  // namespace
+
+std::unique_ptr<LibraryCall> library_call(const Op& op, const Handles& handles) {
+  return std::make_unique<CudnnAttention>(op, handles);
+}
+
+}  // namespace gpurepro::inline attention
