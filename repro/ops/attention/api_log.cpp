@@ -1,7 +1,7 @@
 // Attention in the logs of cuDNN and of cudnn-frontend.
 #include <fmt/format.h>
 
-#include "ops/attention/logged.h"
+#include "ops/attention/api_log.h"
 #include "ops/validation.h"
 
 namespace gpurepro::api_log {

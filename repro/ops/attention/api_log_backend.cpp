@@ -5,7 +5,7 @@
 #include <set>
 
 #include "logs/api/cudnn_tensors.h"
-#include "ops/attention/logged.h"
+#include "ops/attention/api_log.h"
 
 namespace gpurepro::api_log {
 namespace {

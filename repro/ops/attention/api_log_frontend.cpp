@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "ops/attention/logged.h"
+#include "ops/attention/api_log.h"
 #include "text/bad_input.h"
 #include "text/json.h"
 
