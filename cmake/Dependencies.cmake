@@ -3,6 +3,7 @@
 
 find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend.h HINTS ${GPUREPRO_CUDNN_FRONTEND_ROOT}/include REQUIRED)
 find_path(FMT_INCLUDE_DIR fmt/format.h REQUIRED)
 find_path(INJA_INCLUDE_DIR inja/inja.hpp HINTS ${GPUREPRO_INJA_ROOT}/include REQUIRED)
 find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
@@ -52,7 +53,7 @@ set(GPUREPRO_CUDA_ROOTS "$ENV{CUDA_HOME};/usr/local/cuda" CACHE STRING
     "Folders to search for nvcc and for the CUDA, cuDNN and NVML headers")
 find_program(NVCC nvcc HINTS ${GPUREPRO_CUDA_ROOTS} PATH_SUFFIXES bin REQUIRED)
 add_library(cuda_headers INTERFACE)
-foreach(header cuda cublasLt cudnn nvml)
+foreach(header cuda cublasLt cudnn nvml nvrtc)
   string(TOUPPER ${header}_INCLUDE_DIR folder)
   find_path(${folder} ${header}.h HINTS ${GPUREPRO_CUDA_ROOTS}
             PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include REQUIRED)

@@ -45,6 +45,9 @@ struct Tally {
   }
 };
 
+// As a reference: the library may leave anything in this element.
+constexpr double unspecified = HUGE_VAL;
+
 enum class Against : uint8_t {
   reference,
   checksum,  // `fingerprint` is the checksum, and `inexact` is not 0 if any element is no whole number
@@ -90,6 +93,7 @@ struct Comparison {
   }
 
   HOST_DEVICE void weigh(int64_t index, double value, double wanted, Tally& tally) const {
+    if (wanted == unspecified) return;
     if (is_nan(wanted) && is_nan(value) && (!has_gaps || is_poison(index - first))) return;
     if (is_nan(wanted) || !is_finite(value)) {
       tally.strays += is_nan(wanted) ? 1 : 0;

@@ -12,6 +12,9 @@ set_source_files_properties(text/version.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUREPRO_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(report/export/render.cpp PROPERTIES
   COMPILE_OPTIONS "-idirafter;${INJA_INCLUDE_DIR}" SKIP_PRECOMPILE_HEADERS ON)
+# Only this file sees cudnn-frontend. It runs once for each graph, and optimising it would take a minute.
+set_source_files_properties(ops/attention/frontend.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${CUDNN_FRONTEND_INCLUDE_DIR};-O0;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 # These scan gigabytes of log, or compute references on the host, so a sanitized build optimises them.
 set(optimised_folders "^(text|logs|ops_|worker_checking)")
 add_sources(repro ${sources})

@@ -35,13 +35,15 @@ enum class Computation {
   batch_norm,
   pooling,
   rnn,
-  attention,
+  attention_forward,
+  attention_backward,
   fusion,  // of several operations, by cuDNN
   allocate,
 };
 constexpr auto names(Computation) {
   return name_list("gemm", "grouped_gemm", "conv_forward", "conv_backward_data", "conv_backward_filter",
-                   "batch_norm", "pooling", "rnn", "attention", "fusion", "allocate");
+                   "batch_norm", "pooling", "rnn", "attention_forward", "attention_backward", "fusion",
+                   "allocate");
 }
 
 enum class Element { f32, f16, bf16, f64, fp8, fp4, int8 };

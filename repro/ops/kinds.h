@@ -7,6 +7,7 @@
 #define GPUREPRO_KINDS(X) \
   X(convolution)          \
   X(gemm)                 \
+  X(attention)            \
   X(batch_norm)           \
   X(pooling)              \
   X(rnn)                  \

@@ -136,7 +136,8 @@ Criteria Workload::criteria_of(size_t operand, const Algorithm& algorithm) const
   Criteria criteria = criteria_for(op_, algorithm);
   criteria.type = output.precision.value_or(op_.dtype);
   criteria.only_finite = output.only_finite;
-  criteria.real_inputs = loaded_ == Values::reals;
+  criteria.roundings = output.roundings;
+  criteria.real_inputs = loaded_ == Values::reals || output.roundings > 0;
   criteria.exact = reference.exact && !criteria.real_inputs;
   criteria.plain_sums = reference.exact;
   criteria.longest_sum = reference.longest_sum;

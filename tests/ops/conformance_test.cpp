@@ -151,7 +151,8 @@ TEST_P(Conformance, ShrinksUntilOnlyTheSizeThatMattersIsLeft) {
     Op smallest = result.smallest.value().ops.at(0);
     for (const Dimension& dimension : smallest.problem->dimensions()) {
       const bool matters = dimension.name == op.problem->dimensions()[0].name;
-      EXPECT_EQ(*dimension.value, matters ? 7 : 1) << dimension.name << " of " << describe(smallest);
+      EXPECT_EQ(*dimension.value, matters ? 7 : dimension.least)
+          << dimension.name << " of " << describe(smallest);
     }
   }
 }

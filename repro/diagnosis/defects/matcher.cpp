@@ -145,7 +145,7 @@ void match_failure(const Defect& defect, const SeenFailure& failure, DefectMatch
 SeenCall replayed_call(const Op& op, std::optional<std::string> algorithm) {
   using enum knowledge::Element;
   return {.kinds = {parse_name<Computation>(op.problem->kind())},
-          .dtype = std::array{f32, f16, bf16, f64, fp8}.at(static_cast<size_t>(op.dtype)),
+          .dtype = std::array{f32, f16, bf16, f64, fp8, fp8}.at(static_cast<size_t>(op.dtype)),
           .op = op,
           .algorithm = std::move(algorithm),
           .is_replay = true};

@@ -48,10 +48,11 @@ SeenCall call_without_op(const LogCase& log) {
     return {.kinds = {gemm},
             .dtype = contains(call->value, "FP8") ? std::optional(knowledge::Element::fp8) : std::nullopt};
   if (log.status_has("CUBLAS")) return {.kinds = {gemm, grouped_gemm}};
-  if (log.facts.find(logs::Sign::attention) != nullptr) return {.kinds = {attention}};
+  if (log.facts.find(logs::Sign::attention) != nullptr)
+    return {.kinds = {attention_forward, attention_backward}};
   if (!log.status_has("CUDNN")) return {};
   return {.kinds = {conv_forward, conv_backward_data, conv_backward_filter, batch_norm, pooling, rnn,
-                    attention, fusion}};
+                    attention_forward, attention_backward, fusion}};
 }
 
 // Several, if the log does not say which pass failed.

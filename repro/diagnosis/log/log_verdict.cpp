@@ -60,8 +60,7 @@ void tell_consequences(const LogCase& log, Verdict& verdict) {
         call->where.line, call->value);
   }
   if (const logs::Occurrence* attention = log.facts.find(Sign::attention)) {
-    cite_once(verdict, read_from(attention->where,
-                                 "the job was in an attention kernel, which gpurepro cannot replay"));
+    cite_once(verdict, read_from(attention->where, "the job was in an attention kernel"));
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 // An engine's plan, with the frontend's tensors added to its operands and to its workspace.
 class AttentionPlan : public Plan {
  public:
-  AttentionPlan(Algorithm algorithm, std::unique_ptr<Plan> engine, Lowered& lowered, CUstream stream)
+  AttentionPlan(Algorithm algorithm, std::unique_ptr<Plan> engine, const Lowered& lowered, CUstream stream)
       : Plan(std::move(algorithm)), engine_(std::move(engine)), lowered_(lowered), stream_(stream) {}
 
   MaybeFailure bind(const Binding& binding) override {
@@ -20,8 +20,8 @@ class AttentionPlan : public Plan {
     scratch_ = reinterpret_cast<CUdeviceptr>(binding.workspace);
     Binding whole{binding.operands, as_pointer(scratch_ + lowered_.scratch_bytes),
                   binding.workspace_bytes - lowered_.scratch_bytes};
-    for (Lowered::Scalar& scalar : lowered_.scalars) whole.operands.push_back(&scalar.bits);
-    for (const Lowered::Scratch& part : lowered_.scratch) whole.operands.push_back(as_pointer(scratch_ + part.offset));
+    for (const Lowered::Scratch& part : lowered_.scratch)
+      whole.operands.push_back(as_pointer(scratch_ + part.offset));
     return engine_->bind(whole);
   }
 
@@ -35,7 +35,7 @@ class AttentionPlan : public Plan {
 
  private:
   std::unique_ptr<Plan> engine_;
-  Lowered& lowered_;
+  const Lowered& lowered_;
   CUstream stream_;
   CUdeviceptr scratch_ = 0;
 };
@@ -46,7 +46,8 @@ class CudnnAttention : public LibraryCall {
       : op_(op), attention_(op.problem.as<Attention>()), handles_(handles) {}
 
   MaybeFailure describe() override {
-    if (cudnn_version() < Version{8, 9, 3}) return failure_here(Outcome::skipped, "attention needs cuDNN 8.9.3");
+    if (cudnn_version() < Version{8, 9, 3})
+      return failure_here(Outcome::skipped, "attention needs cuDNN 8.9.3");
     auto lowered = lower_for_gpu();
     if (!lowered) return lowered.failure();
     lowered_ = std::move(*lowered);
@@ -54,13 +55,12 @@ class CudnnAttention : public LibraryCall {
     // The frontend packs its tensors, and the engine's part must start aligned all the same.
     lowered_.scratch_bytes = (lowered_.scratch_bytes + 255) / 256 * 256;
 
-    auto graph = graph_from(BackendDescriptor::adopted(lowered_.graph), handles_);
+    auto graph = planned_for(BackendDescriptor(lowered_.graph), handles_);
     if (!graph) return graph.failure();
     std::vector<int64_t> ids(op_.problem->tensors(op_.dtype).size());
     std::iota(ids.begin(), ids.end(), 1);
-    for (const Lowered::Scalar& scalar : lowered_.scalars) ids.push_back(scalar.id);
     for (const Lowered::Scratch& part : lowered_.scratch) ids.push_back(part.id);
-    engines_.emplace(std::move(*graph), std::move(ids), op_.dtype, op_.math(), handles_);
+    engines_.emplace(std::move(*graph), std::move(ids), op_.dtype, op_.math(), handles_, lowered_.scalars);
     return {};
   }
 
@@ -80,7 +80,8 @@ class CudnnAttention : public LibraryCall {
     if (!engine) return engine.failure();
     Algorithm algorithm = (*engine)->algorithm();
     *algorithm.workspace_bytes += lowered_.scratch_bytes;
-    return {std::make_unique<AttentionPlan>(std::move(algorithm), std::move(*engine), lowered_, handles_.stream())};
+    return {std::make_unique<AttentionPlan>(std::move(algorithm), std::move(*engine), lowered_,
+                                            handles_.stream())};
   }
 
   Fallible<Reference> reference(Values values, uint64_t seed) override {
@@ -90,8 +91,11 @@ class CudnnAttention : public LibraryCall {
 
  private:
   Fallible<Lowered> lower_for_gpu() const {
-    const auto lower_for = [&](int sm_version) { return lower(attention_, op_.dtype, sm_version, handles_.cudnn()); };
-    if (const auto& card = handles_.described_card()) return lower_for(Json::parse(*card).at("deviceVer").get<int>() / 10);
+    const auto lower_for = [&](int sm_version) {
+      return lower(attention_, op_.dtype, sm_version, handles_.cudnn());
+    };
+    if (const auto& card = handles_.described_card())
+      return lower_for(Json::parse(*card).at("deviceVer").get<int>() / 10);
     if (handles_.cudnn() == nullptr) {
       // With no GPU to ask, only what neither Hopper nor Blackwell can do is refused.
       auto lowered = lower_for(90);

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstring>
 
+#include "attempt/frontend_call.h"
 #include "text/words.h"
 #include "worker/libraries/cudnn.h"
 #include "worker/libraries/status.h"
@@ -58,9 +59,9 @@ class AttentionGraph : public fe::graph::Graph {
     std::unordered_map<int64_t, pass_by_values_t> scalars;
     if (auto status = collect_pass_by_value_tensors_subtree(scalars); status.is_bad()) return status;
     for (const auto& [id, scalar] : scalars) {
-      int64_t bits = 0;
+      uint64_t bits = 0;
       std::visit([&](const auto& value) { std::memcpy(&bits, &value, sizeof value); }, scalar);
-      lowered.scalars.push_back({id, bits});
+      lowered.scalars[id] = bits;
     }
 
     std::unordered_map<int64_t, std::tuple<int64_t, int64_t, std::vector<float>>> scratch;
@@ -102,12 +103,15 @@ class AttentionGraph : public fe::graph::Graph {
   Options options() {
     Options chosen;
     chosen.set_name("attention").set_attn_scale(static_cast<float>(attention_.logit_scale()));
-    if (const auto ahead = attention_.keys_ahead()) chosen.set_diagonal_band_right_bound(static_cast<int>(*ahead));
+    if (const auto ahead = attention_.keys_ahead())
+      chosen.set_diagonal_band_right_bound(static_cast<int>(*ahead));
     if (attention_.window) chosen.set_diagonal_band_left_bound(static_cast<int>(*attention_.window));
     if (attention_.bottom_right) chosen.set_diagonal_alignment(fe::DiagonalAlignment_t::BOTTOM_RIGHT);
-    if (attention_.padded) chosen.set_padding_mask(true).set_seq_len_q(in("seq_len_q")).set_seq_len_kv(in("seq_len_kv"));
+    if (attention_.padded)
+      chosen.set_padding_mask(true).set_seq_len_q(in("seq_len_q")).set_seq_len_kv(in("seq_len_kv"));
     if (!attention_.bias.empty()) chosen.set_bias(in("bias"));
-    if (attention_.dropout > 0) chosen.set_dropout(static_cast<float>(attention_.dropout), in("seed"), in("offset"));
+    if (attention_.dropout > 0)
+      chosen.set_dropout(static_cast<float>(attention_.dropout), in("seed"), in("offset"));
     return chosen;
   }
 
@@ -121,14 +125,16 @@ class AttentionGraph : public fe::graph::Graph {
   }
 
   void add_backward() {
-    auto chosen = options<fe::graph::SDPA_backward_attributes>().set_deterministic_algorithm(attention_.deterministic);
+    auto chosen =
+        options<fe::graph::SDPA_backward_attributes>().set_deterministic_algorithm(attention_.deterministic);
     if (attention_.bias_gradient) chosen.set_dbias(in("dbias"));
-    name_outputs(sdpa_backward(in("q"), in("k"), in("v"), in("o"), in("do"), in("stats"), chosen), {"dq", "dk", "dv"});
+    name_outputs(sdpa_backward(in("q"), in("k"), in("v"), in("o"), in("do"), in("stats"), chosen),
+                 {"dq", "dk", "dv"});
   }
 
   void add_fp8_backward() {
-    const auto chosen =
-        options<fe::graph::SDPA_fp8_backward_attributes>().set_deterministic_algorithm(attention_.deterministic);
+    const auto chosen = options<fe::graph::SDPA_fp8_backward_attributes>().set_deterministic_algorithm(
+        attention_.deterministic);
     name_outputs(sdpa_fp8_backward(in("q"), in("k"), in("v"), in("o"), in("do"), in("stats"), in("descale_q"),
                                    in("descale_k"), in("descale_v"), in("descale_o"), in("descale_do"),
                                    in("descale_s"), in("descale_dp"), in("scale_s"), in("scale_dq"),
@@ -149,7 +155,8 @@ Failure frontend_failure(const std::string& message) {
   return failure_of_status("cudnnBackendFinalize", message.substr(at, end - at), reason);
 }
 
-Fallible<Lowered> lower_or_throw(const Attention& attention, DataType type, int sm_version, cudnnHandle_t handle) {
+Fallible<Lowered> lower_or_throw(const Attention& attention, DataType type, int sm_version,
+                                 cudnnHandle_t handle) {
   const auto graph = std::make_shared<AttentionGraph>(attention, type, sm_version);
   Lowered lowered;
   fe::error_t status = graph->validate();

@@ -1,6 +1,7 @@
 // Lowers attention to a graph of cuDNN's backend with NVIDIA's cudnn-frontend, as the frameworks do.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "attempt/failure.h"
@@ -12,10 +13,6 @@ namespace gpurepro::inline attention {
 
 // The frontend adds tensors of its own to the problem's, whose ids are 1, 2 and so on in their order.
 struct Lowered {
-  struct Scalar {
-    int64_t id = 0;
-    int64_t bits = 0;  // in its first bytes
-  };
   // In the frontend's part of the workspace, which comes first. Some are set before each call.
   struct Scratch {
     int64_t id = 0;
@@ -24,8 +21,8 @@ struct Lowered {
     uint32_t word = 0;
   };
 
-  std::shared_ptr<void> graph;  // a finalized cudnnBackendDescriptor_t; null if it was only validated
-  std::vector<Scalar> scalars;
+  std::shared_ptr<void> graph;          // a finalized cudnnBackendDescriptor_t; null if it was only validated
+  std::map<int64_t, uint64_t> scalars;  // the bits of those that are passed by value
   std::vector<Scratch> scratch;
   int64_t scratch_bytes = 0;
 };

@@ -49,7 +49,9 @@ class AttentionProblem final : public ProblemOf<Attention> {
                                    .graph_api_only = true};
     return family;
   }
-  std::string_view kind() const override { return is_backward() ? "attention_backward" : "attention_forward"; }
+  std::string_view kind() const override {
+    return is_backward() ? "attention_backward" : "attention_forward";
+  }
   std::string_view graph_tag() const override { return "Attention"; }
   bool takes(DataType type) const override { return is_half(type) || is_fp8(type); }
 
@@ -62,7 +64,8 @@ class AttentionProblem final : public ProblemOf<Attention> {
     fields.required("head_size", head_size);
     fields.optional("value_size", value_size);
     fields.usual("layout", layout);
-    for (size_t part = 0; part < part_count(); ++part) fields.optional(stride_keys.at(part), strides.at(part));
+    for (size_t part = 0; part < part_count(); ++part)
+      fields.optional(stride_keys.at(part), strides.at(part));
     fields.optional("scale", scale);
     fields.optional("causal", causal);
     fields.optional("lookahead", lookahead);
@@ -100,10 +103,11 @@ class AttentionProblem final : public ProblemOf<Attention> {
     check.expect(heads % std::max<int64_t>(key_head_count(), 1) == 0, "key_heads", "must divide heads");
     for (size_t part = 0; part < part_count(); ++part) {
       const Dims& given = strides.at(part);
-      check.require(given.empty() || (given.size() == 3 && std::ranges::min(given) >= 0), stride_keys.at(part),
+      check.require(given.empty() || (given.size() == 3 && std::ranges::min(given) >= 0),
+                    stride_keys.at(part),
                     "must be three numbers that are not negative: the strides of batch, head and token");
-      check.require(given.empty() || is_nested(shape_of(*this, static_cast<Part>(part))), stride_keys.at(part),
-                    "make elements overlap");
+      check.require(given.empty() || is_nested(shape_of(*this, static_cast<Part>(part))),
+                    stride_keys.at(part), "make elements overlap");
     }
     check.require(std::isfinite(logit_scale()) && logit_scale() > 0, "scale", "must be a positive float");
     check.require(dropout >= 0 && dropout < 1, "dropout", "must be at least 0 and less than 1");
@@ -122,11 +126,13 @@ class AttentionProblem final : public ProblemOf<Attention> {
   }
 
   std::string words(DataType type) const override {
-    std::string text = fmt::format("{} {} [{},{},{},{}]", name_of(type), name_of(layout), batch, heads, queries,
-                                   head_size);
+    std::string text =
+        fmt::format("{} {} [{},{},{},{}]", name_of(type), name_of(layout), batch, heads, queries, head_size);
     if (key_heads || keys || value_size)
       text += fmt::format(" values [{}]", fmt::join(shape_of(*this, v).dims, ","));
-    const auto add = [&](bool holds, std::string_view word) { text += holds ? fmt::format(" {}", word) : ""; };
+    const auto add = [&](bool holds, std::string_view word) {
+      text += holds ? fmt::format(" {}", word) : "";
+    };
     add(std::ranges::count(strides, Dims{}) < std::ssize(strides), "strided");
     add(causal, "causal");
     add(lookahead.has_value(), fmt::format("lookahead {}", lookahead.value_or(0)));
@@ -166,13 +172,14 @@ class AttentionProblem final : public ProblemOf<Attention> {
                               const TensorShape& shape) {
       for (const char* name : names) add(name, role, of, shape);
     };
-    if (padded) add_each({"seq_len_q", "seq_len_kv"}, input, DataType::i32, row_major_shape({batch, 1, 1, 1}));
+    if (padded)
+      add_each({"seq_len_q", "seq_len_kv"}, input, DataType::i32, row_major_shape({batch, 1, 1, 1}));
     if (dropout > 0) add_each({"seed", "offset"}, input, DataType::i64, one);
     if (!is_fp8(type)) return all;
     add_each({"descale_q", "descale_k", "descale_v", "descale_s", "scale_s"}, input, DataType::f32, one);
     if (is_backward()) {
-      add_each({"descale_o", "descale_do", "descale_dp", "scale_dq", "scale_dk", "scale_dv", "scale_dp"}, input,
-               DataType::f32, one);
+      add_each({"descale_o", "descale_do", "descale_dp", "scale_dq", "scale_dk", "scale_dv", "scale_dp"},
+               input, DataType::f32, one);
       add_each({"amax_dq", "amax_dk", "amax_dv", "amax_dp"}, output, DataType::f32, one);
     } else {
       add("scale_o", input, DataType::f32, one);
@@ -206,7 +213,8 @@ class AttentionProblem final : public ProblemOf<Attention> {
     const int64_t step = 8;  // cuDNN takes no other head sizes
     std::vector<Dimension> all = {{"batch", &batch}};
     if (key_heads) all.push_back({"key_heads", &*key_heads});
-    all.insert(all.end(), {{"heads", &heads, std::max<int64_t>(key_heads.value_or(1), 1)}, {"queries", &queries}});
+    all.insert(all.end(),
+               {{"heads", &heads, std::max<int64_t>(key_heads.value_or(1), 1)}, {"queries", &queries}});
     if (keys) all.push_back({"keys", &*keys});
     all.push_back({"head_size", &head_size, step});
     if (value_size) all.push_back({"value_size", &*value_size, step});
@@ -218,17 +226,19 @@ class AttentionProblem final : public ProblemOf<Attention> {
     const auto plain = [&](const char* description, void (*change)(Attention&)) {
       return changed(description, sizes(), change);
     };
-    return {plain("no dropout", [](Attention& one) { one.dropout = 0; }),
-            plain("no bias gradient", [](Attention& one) { one.bias_gradient = false; }),
-            plain("no bias", [](Attention& one) { one.bias.clear(); }),
-            plain("the usual lengths", [](Attention& one) { one.query_lengths = one.key_lengths = {}; }),
-            plain("no padding", [](Attention& one) { one.padded = !one.query_lengths.empty() || !one.key_lengths.empty(); }),
-            plain("bottom_right = false", [](Attention& one) { one.bottom_right = false; }),
-            plain("no window", [](Attention& one) { one.window = one.lookahead = std::nullopt; }),
-            plain("causal = false", [](Attention& one) { one.causal = false; }),
-            plain("packed tensors", [](Attention& one) { one.strides = {}; }),
-            plain("layout = bhsd", [](Attention& one) { one.layout = Order::bhsd; }),
-            plain("the usual scale", [](Attention& one) { one.scale.reset(); })};
+    return {
+        plain("no dropout", [](Attention& one) { one.dropout = 0; }),
+        plain("no bias gradient", [](Attention& one) { one.bias_gradient = false; }),
+        plain("no bias", [](Attention& one) { one.bias.clear(); }),
+        plain("the usual lengths", [](Attention& one) { one.query_lengths = one.key_lengths = {}; }),
+        plain("no padding",
+              [](Attention& one) { one.padded = !one.query_lengths.empty() || !one.key_lengths.empty(); }),
+        plain("bottom_right = false", [](Attention& one) { one.bottom_right = false; }),
+        plain("no window", [](Attention& one) { one.window = one.lookahead = std::nullopt; }),
+        plain("causal = false", [](Attention& one) { one.causal = false; }),
+        plain("packed tensors", [](Attention& one) { one.strides = {}; }),
+        plain("layout = bhsd", [](Attention& one) { one.layout = Order::bhsd; }),
+        plain("the usual scale", [](Attention& one) { one.scale.reset(); })};
   }
 
   int64_t* batch_size() override { return &batch; }
@@ -249,7 +259,7 @@ class AttentionProblem final : public ProblemOf<Attention> {
   }
 
  private:
-  size_t part_count() const { return is_backward() ? strides.size() : d_o; }
+  size_t part_count() const { return is_backward() ? strides.size() : size_t{d_o}; }
 
   // Without what only one of the passes has.
   Attention with_pass(Pass other) const {
@@ -265,7 +275,8 @@ class AttentionProblem final : public ProblemOf<Attention> {
     check.require(!causal || !lookahead, "lookahead", "cannot go with causal, which is a lookahead of 0");
     if (lookahead) check.size("lookahead", *lookahead);
     if (window) check.size("window", *window);
-    check.require(!bottom_right || keys_ahead() || window, "bottom_right", "needs causal, lookahead or window");
+    check.require(!bottom_right || keys_ahead() || window, "bottom_right",
+                  "needs causal, lookahead or window");
     const auto lengths = [&](const char* key, const Dims& given, int64_t most) {
       check.require(given.size() <= most_lengths, key,
                     fmt::format("takes up to {} numbers, which repeat over the batch", most_lengths));

@@ -18,7 +18,8 @@ std::string subject_of(const std::string& name) { return name.substr(name.find('
 
 // A flash kernel rounds the weights, or their gradients, to the inputs' type and then the result: about a
 // third of a unit in the last place. Four times that is allowed.
-void set_tolerance(Operand& output, const Attention& attention, DataType type, const AttentionInputs& inputs) {
+void set_tolerance(Operand& output, const Attention& attention, DataType type,
+                   const AttentionInputs& inputs) {
   if (output.name == "stats") {
     // An error here is a relative one in all the weights of a row. Some kernels sum them after rounding.
     output.precision = DataType::f32;
@@ -40,7 +41,9 @@ void set_tolerance(Operand& output, const Attention& attention, DataType type, c
 void describe_operand(Operand& operand, const Tensor& tensor, const Attention& attention, DataType type,
                       const AttentionInputs& inputs) {
   const std::string& name = operand.name;
-  const auto constant = [&](double value) { operand.pattern = {.type = element_of(tensor.type), .scale = 0, .shift = value}; };
+  const auto constant = [&](double value) {
+    operand.pattern = {.type = element_of(tensor.type), .scale = 0, .shift = value};
+  };
   operand.may_misalign = tensor.type == type;
   if (name.starts_with("descale_")) return constant(inputs.descale(subject_of(name)));
   if (name.starts_with("scale_")) return constant(1 / inputs.descale(subject_of(name)));
@@ -50,10 +53,11 @@ void describe_operand(Operand& operand, const Tensor& tensor, const Attention& a
     return;
   }
   set_tolerance(operand, attention, type, inputs);
-  operand.has_gaps = tensor.span != tensor.shape.elements();
+  operand.has_gaps = attention.padded || tensor.span != tensor.shape.elements();
   operand.only_finite = attention.dropout > 0 && name != "stats";
   if (!name.starts_with("amax_")) return;
-  // The maxima of the weights and of their gradients depend on a kernel's tiling, and any may take in padding.
+  // The maxima of the weights and of their gradients depend on a kernel's tiling, and any may take in
+  // padding.
   const bool is_defined = name != "amax_s" && name != "amax_dp" && !attention.padded;
   operand.use = is_defined ? Use::accumulated : Use::opaque;
 }
@@ -77,10 +81,11 @@ Formula formula_of(const Tensor& tensor, const Operand& operand, const Attention
 
 }  // namespace
 
-Fallible<Reference> attention_reference(const Attention& attention, DataType type, Values values, uint64_t seed,
-                                        bool zeroes_empty_rows) {
+Fallible<Reference> attention_reference(const Attention& attention, DataType type, Values values,
+                                        uint64_t seed, bool zeroes_empty_rows) {
   if (const auto flaw = find_invalid({attention, type}))
-    return failure_here(Outcome::skipped, "the library accepted sizes that define no result: " + flaw->field + " " + flaw->cause);
+    return failure_here(Outcome::skipped, "the library accepted sizes that define no result: " + flaw->field +
+                                              " " + flaw->cause);
   if (attention.logit_scale() < 0x1p-10 || attention.logit_scale() > 16)
     return failure_here(Outcome::skipped, "the inputs that check attention suit a scale from 1/1024 to 16");
   const AttentionInputs inputs = attention_inputs(attention, type, values, seed);
@@ -93,11 +98,13 @@ Fallible<Reference> attention_reference(const Attention& attention, DataType typ
   Reference reference{.operands = operands_of(problem, type, values, seed, 1),
                       .exact = false,
                       .scratch_count = steps.scratch_count()};
-  for (size_t i = 0; i < tensors.size(); ++i) describe_operand(reference.operands[i], tensors[i], attention, type, inputs);
+  for (size_t i = 0; i < tensors.size(); ++i)
+    describe_operand(reference.operands[i], tensors[i], attention, type, inputs);
   if (attention.dropout > 0) {
-    reference.unverified = attention.is_backward()
-                               ? "cuDNN's dropout mask is its own, so the gradients were only seen to be written and finite"
-                               : "cuDNN's dropout mask is its own, so the output was only seen to be written and finite";
+    reference.unverified =
+        attention.is_backward()
+            ? "cuDNN's dropout mask is its own, so the gradients were only seen to be written and finite"
+            : "cuDNN's dropout mask is its own, so the output was only seen to be written and finite";
   }
   reference.recipe = [=, operands = reference.operands](const auto& /*sources*/, const double* scratch) {
     Recipe recipe{.steps = steps.steps(scratch)};

@@ -4,27 +4,11 @@
 
 #include "ops/convolution/problem.h"
 #include "report/export/export_data.h"
-#include "scenario/tuned_name.h"
 #include "text/bad_input.h"
 #include "text/json.h"
 
 namespace gpurepro::inline convolution {
 namespace {
-
-Json exported_engine(const std::string& algorithm) {
-  const auto name = parse_tuned_name("eng", algorithm);
-  const auto objection = [&](std::string_view expected) {
-    return BadInput(fmt::format("the algorithm {:?} is not an engine, {}", algorithm, expected));
-  };
-  if (!name) throw objection("such as eng23{k2=1}");
-  std::vector<std::string> knobs;
-  for (const auto& [key, value] : name->settings) {
-    const auto knob = key.starts_with('k') ? parse_integer(key.substr(1)) : std::nullopt;
-    if (!knob) throw objection("whose knobs are k0, k1 and so on");
-    knobs.push_back(fmt::format("{{{}, {}}}", *knob, value));
-  }
-  return fmt::format("/*engine=*/{}, /*knobs=*/{{{}}}", name->number, fmt::join(knobs, ", "));
-}
 
 Json exported_conv_algorithm(const Convolution& conv, Api api, const std::string& algorithm) {
   if (contains(algorithm, "/")) {

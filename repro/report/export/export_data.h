@@ -25,6 +25,9 @@ void add_window_data(Json& data, const Window& window, const Dims& size, const P
 // A tensor's shape in Python. `spatial` may have a leading axis of 1 that `size` lacks.
 Dims python_shape(int64_t first, int64_t second, const Dims& spatial, const Dims& size);
 
+// "eng23{k2=1}" as arguments in C++. Throws BadInput for any other name.
+Json exported_engine(const std::string& algorithm);
+
 // In bytes, up to `most`.
 uint64_t operand_alignment(const Op& op, uint64_t most);
 

@@ -82,8 +82,6 @@ Json program_data(const Scenario& scenario) {
   Json program;
   add_memory_data(program, scenario.memory);
   for (size_t index = 0; index < scenario.ops.size(); ++index) {
-    if (scenario.ops[index].dtype == DataType::e4m3)
-      throw BadInput(scenario.name, 0, "a product in FP8 cannot be exported");
     const Json op = op_data(scenario.resolved_op(index), scenario.memory);
     if (op.value("on_host", false)) continue;
     program["ops"].push_back(op);

@@ -91,7 +91,8 @@ double element_bound(const kernels::Tally& tally, const Criteria& criteria) {
 
 bool is_isolated(const kernels::Tally& tally, const Criteria& criteria) {
   if (has_few_flipped_bits(tally, criteria)) return true;
-  const bool is_even = criteria.real_inputs && is_bounded(criteria) && !criteria.transform;
+  const bool is_even =
+      criteria.roundings > 0 || (criteria.real_inputs && is_bounded(criteria) && !criteria.transform);
   const int64_t rest = tally.compared - tally.outliers;
   return rest >= (must_be_exact(criteria) || is_even ? 1 : 8) &&
          tally.outliers <= std::max<int64_t>(1, tally.compared / rarity) &&
@@ -126,6 +127,7 @@ double explicable_error(const Criteria& criteria) {
 // and with TF32 6.9e-4, or 1.6e-3 in a sum of 409,600.
 double rounding_allowed(const Criteria& criteria) {
   const Tolerance& widest = tolerance_for(criteria);
+  if (criteria.roundings > 0) return criteria.roundings * widest.unit;
   if (!is_bounded(criteria)) return widest.rounding;
   const auto terms = static_cast<double>(criteria.longest_sum);
   const double root = std::sqrt(terms);

@@ -21,6 +21,7 @@ struct Criteria {
   bool only_finite = false;
   bool plain_sums = true;   // an element is one sum of inputs or of their products, with no more to it
   bool short_sums = false;  // which may be kept in a 16-bit type
+  double roundings = 0;     // see Operand
   double least_scale = 1;
   int64_t longest_sum = 1;
   kernels::Element stored = kernels::Element::f32;  // the output's own type

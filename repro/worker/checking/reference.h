@@ -34,7 +34,8 @@ struct Operand {
   kernels::Pattern pattern;  // for an input
   int64_t terms = 1;         // the work in one element of the formula, to size samples and launches
   double least_scale = 1;    // errors count against the reference's RMS, or against this if that is smaller
-  bool has_gaps = false;     // the formula gives NaN where the call must not write
+  double roundings = 0;   // if it is never exact: the error that is rounding, in last places of its precision
+  bool has_gaps = false;  // the formula gives NaN where the call must not write
   bool may_misalign = true;
   bool only_finite = false;           // an output that no formula predicts; its own is ignored
   std::optional<DataType> precision;  // the type whose tolerances hold, if not the operation's

@@ -20,6 +20,7 @@ class SharedLibrary {
   SharedLibrary(std::string title, Explain explain) : title_(std::move(title)), explain_(explain) {}
 
   MaybeFailure open(const std::string& file);
+  void* handle() const { return handle_; }
   bool is_open() const { return handle_ != nullptr; }
 
   // The file that was really mapped, with links followed.

@@ -129,6 +129,13 @@ cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
   });
 }
 
+cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t* streamId) {
+  return cudnn_call(__func__, [&] {
+    live(handle);
+    *streamId = handle->stream;
+  });
+}
+
 cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId) {
   return cudnn_call(__func__, [&] {
     live(handle);

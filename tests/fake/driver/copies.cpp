@@ -85,6 +85,11 @@ CUresult cuMemsetD8(CUdeviceptr dstDevice, unsigned char uc, size_t N) {
   return set_bytes(__func__, dstDevice, uc, N, nullptr);
 }
 
+CUresult cuMemsetD32Async(CUdeviceptr dstDevice, unsigned int ui, size_t N, CUstream hStream) {
+  auto* words = reinterpret_cast<unsigned int*>(host_pointer(dstDevice));
+  return transfer(__func__, {dstDevice}, words, N * sizeof ui, hStream, [=] { std::fill_n(words, N, ui); });
+}
+
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream) {
   return set_bytes(__func__, dstDevice, uc, N, hStream);
 }

@@ -8,6 +8,7 @@
 #include "scenario/scenario_file.h"
 #include "support/fake_stack.h"
 #include "support/paths.h"
+#include "support/real_stacks.h"
 
 namespace gpurepro::testing {
 
@@ -21,7 +22,8 @@ class BuiltProgram {
     std::string line = text.substr(3, text.find('\n') - 3);
     line.replace(line.find("-O2"), 3, "-O0 -Xcompiler -Wall,-Werror");
     built_ = Process({"sh", "-c", "PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin; cd \"$0\" && " + line,
-                      folder_.path()})
+                      folder_.path()},
+                     {{"CUDNN_FRONTEND", cache_folder() / "cudnn-frontend"}})
                  .wait();
   }
 

@@ -7,6 +7,7 @@ namespace gpurepro::inline worker {
 struct BackendDescriptor::State {
   std::vector<BackendDescriptor> sources;  // first, so that they are destroyed last
   Owned<cudnnBackendDescriptor_t> descriptor;
+  std::shared_ptr<void> borrowed;
   MaybeFailure failure;
 };
 
@@ -16,7 +17,13 @@ BackendDescriptor::BackendDescriptor(cudnnBackendDescriptorType_t type) : state_
       LIBRARY_FIND(cudnn_library(), cudnnBackendDestroyDescriptor));
 }
 
-cudnnBackendDescriptor_t BackendDescriptor::raw() const { return state_->descriptor.get(); }
+BackendDescriptor::BackendDescriptor(std::shared_ptr<void> finalized) : state_(std::make_shared<State>()) {
+  state_->borrowed = std::move(finalized);
+}
+
+cudnnBackendDescriptor_t BackendDescriptor::raw() const {
+  return state_->borrowed ? state_->borrowed.get() : state_->descriptor.get();
+}
 
 const MaybeFailure& BackendDescriptor::failure() const { return state_->failure; }
 

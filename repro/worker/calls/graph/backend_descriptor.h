@@ -38,6 +38,9 @@ class BackendDescriptor {
 
   explicit BackendDescriptor(cudnnBackendDescriptorType_t type);
 
+  // One that other code has finalized, and destroys when the last pointer to it goes.
+  explicit BackendDescriptor(std::shared_ptr<void> finalized);
+
   cudnnBackendDescriptor_t raw() const;
 
   template <class Value>

@@ -97,10 +97,8 @@ class EnginePlan : public Plan {
 
 }  // namespace
 
-Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operations, const Handles& handles) {
-  OperationGraph graph{BackendDescriptor(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)};
-  graph.descriptor.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations);
-  if (handles.cudnn() != nullptr) graph.descriptor.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handles.cudnn());
+Fallible<OperationGraph> planned_for(const BackendDescriptor& descriptor, const Handles& handles) {
+  OperationGraph graph{descriptor};
   if (const auto& properties = handles.described_card()) {
     graph.card = BackendDescriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
                      .set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, *properties)
@@ -111,8 +109,15 @@ Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operatio
                          describe(*failure)};
     }
   }
-  RETURN_IF_FAILED(graph.descriptor.finalize().failure());
+  RETURN_IF_FAILED(descriptor.failure());
   return graph;
+}
+
+Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operations, const Handles& handles) {
+  BackendDescriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
+  graph.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operations);
+  if (handles.cudnn() != nullptr) graph.set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handles.cudnn());
+  return planned_for(graph.finalize(), handles);
 }
 
 Fallible<std::vector<Algorithm>> Engines::offered() {

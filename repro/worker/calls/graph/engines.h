@@ -8,6 +8,9 @@
 
 namespace gpurepro::inline worker {
 
+// A finalized graph, with the card that the handles describe, if they do.
+Fallible<OperationGraph> planned_for(const BackendDescriptor& descriptor, const Handles& handles);
+
 // Finalizes a graph, for the handles' GPU or for the card that they describe.
 Fallible<OperationGraph> graph_of(const std::vector<BackendDescriptor>& operations, const Handles& handles);
 inline Fallible<OperationGraph> graph_of(const BackendDescriptor& operation, const Handles& handles) {
