@@ -35,13 +35,14 @@ enum class Computation {
   batch_norm,
   pooling,
   rnn,
-  attention,
+  attention_forward,
+  attention_backward,
   graph,  // several operations that cuDNN fuses
   allocate,
 };
 constexpr auto names(Computation) {
   return name_list("gemm", "grouped_gemm", "conv_forward", "conv_backward_data", "conv_backward_filter",
-                   "batch_norm", "pooling", "rnn", "attention", "graph", "allocate");
+                   "batch_norm", "pooling", "rnn", "attention_forward", "attention_backward", "graph", "allocate");
 }
 
 enum class Element { f32, f16, bf16, f64, fp8, fp4, int8 };

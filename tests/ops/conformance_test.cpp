@@ -151,8 +151,8 @@ TEST_P(Conformance, ShrinksUntilOnlyTheSizeThatMattersIsLeft) {
       return std::vector<OpEnding>{{fails ? Failure{Outcome::crash, Stage::launch} : MaybeFailure()}};
     });
     Op smallest = result.smallest.value().ops.at(0);
-    for (int64_t wanted = 7; const Dimension& dimension : smallest.problem->dimensions()) {
-      EXPECT_EQ(*dimension.value, std::exchange(wanted, 1)) << dimension.name << " of " << describe(smallest);
+    for (bool matters = true; const Dimension& dimension : smallest.problem->dimensions()) {
+      EXPECT_EQ(*dimension.value, std::exchange(matters, false) ? 7 : dimension.least) << dimension.name << " of " << describe(smallest);
     }
   }
 }

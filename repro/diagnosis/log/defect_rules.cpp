@@ -46,10 +46,11 @@ SeenCall call_without_op(const LogCase& log) {
   using enum Computation;
   if (log.facts.unreplayable_call && log.failure.kind != FailureKind::device_fault) return {.kinds = {gemm}};
   if (log.status_has("CUBLAS")) return {.kinds = {gemm, grouped_gemm}};
-  if (log.facts.find(logs::Sign::attention) != nullptr) return {.kinds = {attention}};
+  if (log.facts.find(logs::Sign::attention) != nullptr)
+    return {.kinds = {attention_forward, attention_backward}};
   if (!log.status_has("CUDNN")) return {};
   return {.kinds = {conv_forward, conv_backward_data, conv_backward_filter, batch_norm, pooling, rnn,
-                    attention, graph}};
+                    attention_forward, attention_backward, graph}};
 }
 
 // Several, if the log does not say which pass failed.
