@@ -79,3 +79,16 @@ pip_install() {
   python3 -m venv --clear "$folder" && "$folder/bin/pip" install -q --disable-pip-version-check "$@" >&2 || return 1
   echo "$*" >"$stamp"
 }
+
+# pip_unpack FOLDER ARGUMENT...: the files of PyPI's wheels alone, unless the same arguments already made it.
+pip_unpack() {
+  local folder=$1 stamp=$1/gpurepro-request
+  shift
+  [[ -f $stamp && $(<"$stamp") == "$*" ]] && return 0
+  pip_install "$cache/pip" pip || return 1
+  say "Unpacking into $folder: $*"
+  rm -rf "$folder"
+  "$cache/pip/bin/pip" install -q --disable-pip-version-check --no-deps --no-compile --only-binary :all: \
+    --target "$folder" "$@" >&2 || return 1
+  echo "$*" >"$stamp"
+}

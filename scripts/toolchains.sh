@@ -48,6 +48,13 @@ use_inja() {
   cmake_options+=("-DGPUREPRO_INJA_ROOT=$prefix")
 }
 
+# Only the headers are used, which every one of its wheels holds. Naming one wheel suits any machine's Python.
+use_cudnn_frontend() {
+  pip_unpack "$cache/cudnn-frontend" --platform manylinux_2_28_x86_64 --python-version 3.11 \
+    nvidia-cudnn-frontend==1.23.0 || say "Going on without cudnn-frontend from PyPI."
+  cmake_options+=("-DGPUREPRO_CUDNN_FRONTEND_ROOT=$cache/cudnn-frontend")
+}
+
 # defined_number HEADER MACRO: prints the macro's value, or 0.
 defined_number() {
   awk -v macro="$2" '$1 == "#define" && $2 == macro { value = $3 } END { print value + 0 }' "$1" 2>/dev/null || echo 0
@@ -78,6 +85,7 @@ configure() {
   root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
   shift
   use_inja
+  use_cudnn_frontend
   [[ -f $folder/CMakeCache.txt ]] || ! have ninja || cmake_options+=(-G Ninja)
   if have ccache; then
     cmake_options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
