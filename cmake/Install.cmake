@@ -9,9 +9,13 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES README.md CHANGELOG.md LICENSE NOTICES DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 # The executable writes these from its own table of commands.
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\" \"" emulator)
+if(emulator)
+  set(emulator "\"${emulator}\"")
+endif()
 function(install_generated what name destination)
   set(file ${PROJECT_BINARY_DIR}/generated-${what})
-  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:gpurepro>\" generate ${what}
+  install(CODE "execute_process(COMMAND ${emulator} \"$<TARGET_FILE:gpurepro>\" generate ${what}
                                 OUTPUT_FILE \"${file}\" COMMAND_ERROR_IS_FATAL ANY)")
   install(FILES ${file} DESTINATION ${destination} RENAME ${name})
 endfunction()

@@ -44,6 +44,7 @@ StackPlaces usual_stack_places() {
     for (const char* name : variables) std::ranges::copy(folders_of_variable(name), std::back_inserter(list));
   };
   add_variables(places.environments, {"VIRTUAL_ENV", "CONDA_PREFIX"});
+  if (const auto own = own_environment()) places.environments.push_back(*own);
   if (const auto python = find_program("python3")) places.environments.push_back(*python);
   places.environments.insert(places.environments.end(), {".venv", "venv"});
   std::ranges::copy(registered_conda_environments(), std::back_inserter(places.environments));

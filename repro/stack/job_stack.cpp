@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "process/child.h"
+#include "stack/library_files.h"
 #include "stack/python_environment.h"
 
 namespace gpurepro::inline stack {
@@ -31,6 +33,29 @@ Stack stack_chosen_as(const std::string& folder, std::string_view reason) {
   return stack;
 }
 
+struct Candidate {
+  std::string folder;
+  std::string_view reason;
+};
+
+std::vector<Candidate> candidate_environments() {
+  std::vector<Candidate> candidates;
+  for (const auto& [variable, reason] : {std::pair("VIRTUAL_ENV", "the active virtualenv"),
+                                         std::pair("CONDA_PREFIX", "the active conda environment")}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0' && environment_at(folder))
+      candidates.push_back({folder, reason});
+  }
+  if (const auto own = own_environment()) {
+    // To type ENV/bin/gpurepro is to choose ENV. One found on PATH may be a tool that serves every
+    // environment.
+    const bool is_on_path = same_file(find_program("gpurepro").value_or(""), *own / "bin/gpurepro");
+    candidates.insert(is_on_path ? candidates.end() : candidates.begin(),
+                      {own->string(), "the environment that gpurepro is installed in"});
+  }
+  return candidates;
+}
+
 }  // namespace
 
 Stack job_stack(const std::optional<std::string>& logged_environment) {
@@ -39,10 +64,7 @@ Stack job_stack(const std::optional<std::string>& logged_environment) {
       logged_environment && *logged_environment != "/usr" && *logged_environment != "/usr/local";
   if (is_particular && is_trusted(*logged_environment) && environment_at(*logged_environment))
     return stack_chosen_as(*logged_environment, from_tracebacks);
-  for (const auto& [variable, reason] : {std::pair("VIRTUAL_ENV", "the active virtualenv"),
-                                         std::pair("CONDA_PREFIX", "the active conda environment")}) {
-    const char* folder = std::getenv(variable);
-    if (folder == nullptr || *folder == '\0' || !environment_at(folder)) continue;
+  for (const auto& [folder, reason] : candidate_environments()) {
     if (Stack stack = stack_chosen_as(folder, reason); has_own_library(stack)) return stack;
   }
   return find_stack("");

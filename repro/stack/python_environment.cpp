@@ -183,6 +183,14 @@ Folders library_folders(const PythonEnvironment& environment) {
   return folders;
 }
 
+std::optional<fs::path> own_environment() {
+  std::error_code error;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
+  const auto has_our_package = [](const fs::path& site) { return is_there(site / "gpurepro"); };
+  if (error || std::ranges::none_of(site_folders(prefix, "python"), has_our_package)) return std::nullopt;
+  return prefix;
+}
+
 Folders registered_conda_environments() {
   Folders environments;
   const char* home = std::getenv("HOME");

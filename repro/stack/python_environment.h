@@ -29,6 +29,9 @@ std::vector<std::filesystem::path> import_folders(const PythonEnvironment& envir
 // The library folders of those, then conda's own.
 std::vector<std::filesystem::path> library_folders(const PythonEnvironment& environment);
 
+// The environment whose bin/ holds this executable, if our wheel put it there.
+std::optional<std::filesystem::path> own_environment();
+
 // The conda environment of this name, among those that conda has registered or keeps in its usual folders.
 std::optional<std::filesystem::path> conda_environment(const std::string& name);
 
