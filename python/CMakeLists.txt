@@ -8,14 +8,13 @@ set(GPUREPRO_EXECUTABLE "" CACHE FILEPATH "A finished executable to pack; withou
 if(NOT GPUREPRO_EXECUTABLE)
   get_filename_component(root ${PROJECT_SOURCE_DIR} DIRECTORY)
   get_filename_component(cmake_folder ${CMAKE_COMMAND} DIRECTORY)
-  get_filename_component(ninja_folder ${CMAKE_MAKE_PROGRAM} DIRECTORY)
   separate_arguments(arguments UNIX_COMMAND "$ENV{CMAKE_ARGS}")
   # A folder inside the tree lets ccache share the work of other builds. It starts afresh, since the CMake and
   # Ninja that pip lent to an earlier build are gone. PYTHONPATH is pip's isolation, which other Pythons must not see.
   set(folder ${root}/build-wheel)
   add_custom_target(executable ALL
     COMMAND ${CMAKE_COMMAND} -E rm -f ${folder}/CMakeCache.txt
-    COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH "PATH=${cmake_folder}:${ninja_folder}:$ENV{PATH}"
+    COMMAND ${CMAKE_COMMAND} -E env --unset=PYTHONPATH "PATH=${cmake_folder}:$ENV{PATH}"
             bash ${root}/scripts/build --no-root --folder ${folder} ${arguments}
     USES_TERMINAL VERBATIM)
   set(GPUREPRO_EXECUTABLE ${folder}/gpurepro)

@@ -38,5 +38,6 @@ jobs:
           path: |
             ~/.cache/gpurepro/stacks
             ~/.cache/gpurepro/compilers
+            ~/.cache/gpurepro/arm-compilers
           key: stacks-${{ hashFiles('scripts/install-stacks', 'scripts/toolchains.sh') }}
       - run: bash .ci/run

@@ -18,7 +18,8 @@ def _is_text(log: str) -> bool:
 
 
 def traceback_of(error: BaseException) -> bytes:
-    return "".join(traceback.format_exception(type(error), error, error.__traceback__)).encode(errors="replace")
+    lines = traceback.format_exception(type(error), error, error.__traceback__)
+    return "".join(lines).encode(errors="replace")
 
 
 def triage(log: AnyPath | bytes | BaseException, *more: AnyPath, **options: Option) -> Result:

@@ -84,7 +84,9 @@ class Triage(InAnEmptyFolder):
         self.assertCountEqual([log["verdict"]["layer"] for log in result["logs"]], ["memory", "framework"])
 
     def test_the_page_reaches_a_notebook_inside_a_frame_that_runs_no_script(self):
-        result = gpurepro.triage('RuntimeError: CUDA error: "></iframe><script>alert(1)</script>', no_replay=True)
+        result = gpurepro.triage(
+            'RuntimeError: CUDA error: "></iframe><script>alert(1)</script>', no_replay=True
+        )
         [(name, attributes)] = tags_of(result._repr_html_())
         self.assertEqual((name, attributes["srcdoc"]), ("iframe", result.html))
         self.assertNotIn("allow-scripts", attributes["sandbox"])
@@ -138,7 +140,9 @@ class WhoseLibraries(InAnEmptyFolder):
     def test_a_tool_on_the_path_prefers_the_active_environment(self):
         Path("gpurepro").symlink_to(EXECUTABLE)
         self.assertEqual(self.stack_of("gpurepro", PATH=os.getcwd()), sys.prefix)
-        self.assertEqual(self.stack_of("gpurepro", PATH=os.getcwd(), VIRTUAL_ENV=str(self.other)), str(self.other))
+        self.assertEqual(
+            self.stack_of("gpurepro", PATH=os.getcwd(), VIRTUAL_ENV=str(self.other)), str(self.other)
+        )
 
     def test_the_package_tests_its_own_python_whatever_is_active(self):
         with mock.patch.dict(os.environ, VIRTUAL_ENV=str(self.other), PATH=str(EXECUTABLE.parent)):

@@ -11,7 +11,9 @@ def with_and_without(body, before=""):
     """Both scripts have the same lines, so their tracebacks are the same."""
     return [
         subprocess.run(
-            [sys.executable, "-c", f"import gpurepro, sys; {before}\n{line}\n{body}"], capture_output=True, text=True
+            [sys.executable, "-c", f"import gpurepro, sys; {before}\n{line}\n{body}"],
+            capture_output=True,
+            text=True,
         )
         for line in ("gpurepro.install(); gpurepro.install()", "pass")
     ]
@@ -46,7 +48,9 @@ class Hook(unittest.TestCase):
         self.assertRegex(added, r"\Agpurepro could not read this error: .*/nowhere.*\n\Z")
 
     def test_an_interrupt_while_it_reads_changes_nothing(self):
-        before = "import signal, subprocess; subprocess.run = lambda *_, **__: signal.raise_signal(signal.SIGINT)"
+        before = (
+            "import signal, subprocess; subprocess.run = lambda *_, **__: signal.raise_signal(signal.SIGINT)"
+        )
         self.assertEqual(self.added_by_hook(FAILS, before), "")
 
     def test_a_real_pytorch_that_has_no_cuda_gets_its_verdict(self):

@@ -26,7 +26,9 @@ class Notebook(unittest.TestCase):
     def cell(cls, code):
         """Its status, and the kind and content of each of its outputs."""
         messages = []
-        reply = cls.client.execute_interactive(code, output_hook=messages.append, timeout=120, stop_on_error=False)
+        reply = cls.client.execute_interactive(
+            code, output_hook=messages.append, timeout=120, stop_on_error=False
+        )
         outputs = [one for one in messages if one["msg_type"] not in ("status", "execute_input")]
         return reply["content"]["status"], [(one["msg_type"], one["content"]) for one in outputs]
 
