@@ -36,10 +36,33 @@ def _print(result: Result) -> None:
     print(f"\ngpurepro read this error:\n\n{result}", file=sys.stderr, flush=True)
 
 
-def _after_cell(outcome: Any) -> None:
+def _install_in_python() -> None:
+    earlier = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        try:
+            earlier(kind, error, trace)
+        finally:
+            _explain(error, _print)
+
+    sys.excepthook = hook
+
+
+def _install_in_ipython(shell: Any) -> None:
     from IPython.display import display
 
-    _explain(outcome and outcome.error_in_exec, display)
+    # %run shows a script's error without failing its cell, and leaves it here. Only the address is kept,
+    # since an error holds on to its frames' tensors.
+    seen = id(getattr(sys, "last_value", None))
+
+    def after_cell(outcome: Any) -> None:
+        nonlocal seen
+        last = getattr(sys, "last_value", None)
+        error = last if id(last) != seen else outcome and outcome.error_in_exec
+        seen = id(last)
+        _explain(error, display)
+
+    shell.events.register("post_run_cell", after_cell)
 
 
 def install() -> None:
@@ -52,16 +75,8 @@ def install() -> None:
     if _is_installed:
         return
     _is_installed = True
-    earlier = sys.excepthook
-
-    def hook(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        try:
-            earlier(kind, error, trace)
-        finally:
-            _explain(error, _print)
-
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
-        sys.excepthook = hook
+        _install_in_python()
     else:
-        shell.events.register("post_run_cell", _after_cell)
+        _install_in_ipython(shell)

@@ -109,8 +109,9 @@ class OnAFakeGpu(InAnEmptyFolder):
 
     def test_a_list_gives_an_option_for_each_item(self):
         shutil.copytree(Path(gpurepro.__file__).parents[1] / "nvidia/cudnn/lib", "new")
-        result = gpurepro.compare("small.toml", stack=[sys.executable, Path("new")], least_us=1e6)
-        self.assertEqual((result["command"], result.exit_code), ("compare", 0))
+        result = gpurepro.compare("small.toml", stack=[sys.executable, Path("new")])
+        for library in ["/nvidia/cudnn/lib/libcublas.so", "/new/libcublas.so"]:
+            self.assertIn(library, json.dumps(result))
 
     def test_with_no_gpu_doctor_has_not_tested(self):
         with mock.patch.dict(os.environ, GPUREPRO_FAKE="gpus=0"):

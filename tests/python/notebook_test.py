@@ -40,6 +40,14 @@ class Notebook(unittest.TestCase):
         self.assertRegex(shown["data"]["text/plain"], r"\AVerdict: library")
         self.assertRegex(shown["data"]["text/html"], r"(?s)\A<iframe .*library")
 
+    def test_a_script_that_the_notebook_runs_gets_one_verdict(self):
+        with tempfile.NamedTemporaryFile("w", suffix=".py") as script:
+            print("import torch; torch.zeros(2).cuda()", file=script, flush=True)
+            self.assertEqual(
+                [kind for kind, _ in self.cell(f"%run {script.name}")[1]], ["error", "display_data"]
+            )
+        self.assertEqual(self.cell("pass"), ("ok", []))
+
     def test_other_errors_get_nothing(self):
         for code in ["torch.zeros(2, 3) @ torch.zeros(2, 3)", "torch.empty(2**50)", "cuda error ("]:
             with self.subTest(code=code):
