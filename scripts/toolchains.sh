@@ -26,7 +26,7 @@ use_conda_nvcc() {
 
 use_conda_cuda_headers() {
   conda_install "$cache/cuda-headers" --no-deps {cuda-cudart-dev,cuda-crt-dev,cuda-cccl}_"$conda_platform=13.1" \
-    cuda-nvml-dev=13.1 libcublas-dev=13.2 libcudnn-dev=9.20
+    cuda-nvml-dev=13.1 cuda-nvrtc-dev=13.1 libcublas-dev=13.2 libcudnn-dev=9.20
   cuda_roots+=("$cache/cuda-headers" "$cache"/cuda-headers/targets/*)
 }
 
@@ -98,7 +98,7 @@ use_cuda() {
     if (($(defined_number "$toolkit/include/cuda.h" CUDA_VERSION) >= 13000)) &&
       (($(defined_number "$toolkit/include/cudnn_version.h" CUDNN_MAJOR) >= 9)); then
       cuda_roots+=("$toolkit")
-      [[ -f $toolkit/include/nvml.h && -f $toolkit/include/cublasLt.h ]] && return 0
+      [[ -f $toolkit/include/nvml.h && -f $toolkit/include/nvrtc.h && -f $toolkit/include/cublasLt.h ]] && return 0
     fi
   else
     use_conda_nvcc
