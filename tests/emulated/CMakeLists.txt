@@ -2,8 +2,11 @@
 # emulated program cannot start another.
 
 # Debian's own archives of GoogleTest need a newer glibc than a release has.
-set(INSTALL_GTEST OFF)
-add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+set(gtest /usr/src/googletest/googletest)
+set(gmock /usr/src/googletest/googlemock)
+add_library(gmock_main STATIC ${gtest}/src/gtest-all.cc ${gmock}/src/gmock-all.cc ${gmock}/src/gmock_main.cc)
+target_include_directories(gmock_main SYSTEM PUBLIC ${gtest}/include ${gmock}/include PRIVATE ${gtest} ${gmock})
+target_compile_options(gmock_main PRIVATE -O0)
 
 set(tests ${PROJECT_SOURCE_DIR}/tests)
 file(GLOB sources CONFIGURE_DEPENDS ${tests}/logs/*_test.cpp ${tests}/logs/input/*_test.cpp
