@@ -16,7 +16,7 @@ foreach(name api_log_text mangling packing paths process sample_logs scratch_fol
 endforeach()
 
 add_executable(log_tests)
-target_include_directories(log_tests PRIVATE ${tests})
+target_include_directories(log_tests PRIVATE ${tests} ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(log_tests PRIVATE repro gmock_main)
 target_link_options(log_tests PRIVATE -static-libstdc++ -static-libgcc)
 target_precompile_headers(log_tests PRIVATE ${GPUREPRO_PRECOMPILED_HEADERS} <gmock/gmock.h> <nlohmann/json.hpp>)
