@@ -10,6 +10,7 @@
 #include "cli/overrides.h"
 #include "experiments/sized_for_card.h"
 #include "experiments/stress.h"
+#include "scenario/catalog.h"
 #include "scenario/scenario_file.h"
 #include "text/bad_input.h"
 

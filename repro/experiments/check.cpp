@@ -18,7 +18,7 @@ CardPlan check_on_card(std::vector<CheckedScenario>& checked, const Card& card,
   std::vector<CheckedScenario*> owners;
   for (CheckedScenario& one : checked) {
     one.has_card = true;
-    add_convolutions(plan, one.scenario);
+    add_ops_with_engines(plan, one.scenario);
     owners.resize(plan.ops.size(), &one);
   }
   ask_cudnn(plan, options);

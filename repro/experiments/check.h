@@ -11,7 +11,7 @@ namespace gpurepro::inline experiments {
 // With `call`, each call is also made with no handle, so that the library's API log shows it.
 CheckedScenario check_in_library(const Scenario& scenario, bool call, Runner& runner);
 
-// Also plans the convolutions for the card. Returns all that is not about one of them, so `ops` is empty.
+// Also plans the operations for the card. Returns all that is not about one of them, so `ops` is empty.
 CardPlan check_on_card(std::vector<CheckedScenario>& checked, const Card& card, const RunnerOptions& options);
 
 }  // namespace gpurepro::inline experiments

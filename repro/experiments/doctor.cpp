@@ -10,6 +10,7 @@
 #include "diagnosis/replay/replay.h"
 #include "experiments/isolate.h"
 #include "experiments/sized_for_card.h"
+#include "scenario/catalog.h"
 
 namespace gpurepro::inline experiments {
 namespace {

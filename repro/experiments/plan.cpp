@@ -73,7 +73,7 @@ Platform platform_planned_for(const CardPlan& plan, RunnerOptions options) {
 
 }  // namespace
 
-void add_convolutions(CardPlan& plan, const Scenario& scenario, const std::vector<size_t>& chosen) {
+void add_ops_with_engines(CardPlan& plan, const Scenario& scenario, const std::vector<size_t>& chosen) {
   for (size_t index = 0; index < scenario.ops.size(); ++index) {
     if (!chosen.empty() && std::ranges::count(chosen, index) == 0) continue;
     const Op op = scenario.resolved_op(index);
@@ -113,7 +113,7 @@ void ask_cudnn(CardPlan& plan, RunnerOptions options) {
 CardPlan plan_scenarios(const std::vector<Scenario>& scenarios, const Card& card,
                         const RunnerOptions& options) {
   CardPlan plan{.card = card};
-  for (const Scenario& scenario : scenarios) add_convolutions(plan, scenario);
+  for (const Scenario& scenario : scenarios) add_ops_with_engines(plan, scenario);
   ask_cudnn(plan, options);
   return plan;
 }

@@ -9,8 +9,8 @@
 
 namespace gpurepro::inline experiments {
 
-// The scenario's convolutions, yet to be planned: those among `chosen`, or all if that is empty.
-void add_convolutions(CardPlan& plan, const Scenario& scenario, const std::vector<size_t>& chosen = {});
+// The operations that have engines, yet to be planned: those among `chosen`, or all if that is empty.
+void add_ops_with_engines(CardPlan& plan, const Scenario& scenario, const std::vector<size_t>& chosen = {});
 
 // Fills in the offers and the rest. Its workers see no GPU, so the answer is the same on every machine.
 void ask_cudnn(CardPlan& plan, RunnerOptions options);

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "scenario/catalog.h"
-
 namespace gpurepro::inline experiments {
 namespace {
 
 constexpr double multiprocessors_as_written = 128;
 
-// cuDNN's graph API came with 8, and its attention kernels with 8.9.
-constexpr Version first_cudnn_for_graphs{8, 9};
+// cuDNN's graph API came with 8, and the attention that we build with 8.9.3.
+constexpr Version first_cudnn_for_graphs{8, 9, 3};
 
 bool machine_has(const Op& op, const Gpu& gpu, std::optional<Version> cudnn) {
   const Version capability = parse_version(gpu.compute_capability).value_or(Version{});
@@ -27,17 +25,13 @@ void scale(const Dimension& dimension, double share) {
   const auto scaled = [&](double by, int64_t step) {
     return step * static_cast<int64_t>(std::ceil(static_cast<double>(size) * by / static_cast<double>(step)));
   };
-  const bool is_side = dimension.name == "m" || dimension.name == "n" || dimension.name == "k";
+  const bool is_side =
+      dimension.name == "m" || dimension.name == "n" || dimension.name == "k" || dimension.name == "queries";
   if (is_side && size >= 1024) size = scaled(std::sqrt(share), 256);
   if (dimension.name == "batch" && size >= 128) size = scaled(share, 1);
 }
 
 }  // namespace
-
-Scenario built_in_scenario(std::string_view name) {
-  const auto all = built_in_scenarios();
-  return std::ranges::find(all, name, [](const auto& entry) { return entry.scenario.name; })->scenario;
-}
 
 Scenario sized_for_card(Scenario scenario, const Gpu& gpu, std::optional<Version> cudnn) {
   std::vector<Op> ops;

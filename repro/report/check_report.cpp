@@ -46,13 +46,13 @@ Headline card_headline(const std::vector<CheckedScenario>& checked, const CardPl
   if (!plan.without_code.empty())
     return {Tone::bad, "Refused: " + missing_code_in_words(plan), std::move(sentences)};
   if (is_planned_whole(checked))
-    return {Tone::good, fmt::format("Valid: every convolution was planned for the {}", plan.card.name),
+    return {Tone::good, fmt::format("Valid: every cuDNN graph was planned for the {}", plan.card.name),
             std::move(sentences)};
   const bool any = std::ranges::any_of(checked, &CheckedScenario::lacks_engine);
   return {Tone::warning,
           "Not decided: " +
-              plan.not_planned.value_or(any ? "a convolution showed no engine that fits, or not its own"
-                                            : "there is no convolution to plan"),
+              plan.not_planned.value_or(any ? "an operation showed no engine that fits, or not its own"
+                                            : "there is no convolution, attention or graph to plan"),
           std::move(sentences)};
 }
 

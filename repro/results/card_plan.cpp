@@ -81,8 +81,9 @@ std::string missing_code_in_words(const CardPlan& plan) {
 std::vector<std::string> planning_caveats(const CardPlan& plan) {
   std::vector<std::string> caveats = {std::string(planning_caveat)};
   if (plan.other_ops > 0) {
-    caveats.push_back(fmt::format("Only convolutions can be planned without a GPU, which leaves out {}.",
-                                  counted(plan.other_ops, "operation")));
+    caveats.push_back(fmt::format(
+        "Only convolutions, attention and graphs can be planned without a GPU, which leaves out {}.",
+        counted(plan.other_ops, "operation")));
   }
   if (std::ranges::any_of(plan.ops, [](const PlannedOp& one) { return one.op.api() == Api::legacy; }))
     caveats.emplace_back(

@@ -44,7 +44,7 @@ struct CardPlan {
   Environment environment;
   std::optional<std::string> not_planned;  // why cuDNN could not be asked, or not to the end
   std::vector<GpuCode> without_code;       // cuDNN plans for a card even if these parts cannot run on it
-  int64_t other_ops = 0;                   // only convolutions can be planned
+  int64_t other_ops = 0;                   // only what has engines can be planned
   bool calls_cublas = false;               // one of those does, so its code counts too; not in the JSON
   std::vector<PlannedOp> ops;
 };

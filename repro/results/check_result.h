@@ -12,13 +12,13 @@ namespace gpurepro::inline results {
 struct CheckedScenario {
   Scenario scenario;
   std::vector<Description> ops;    // empty if no library was asked
-  std::vector<PlannedOp> planned;  // its convolutions, if a card was named
+  std::vector<PlannedOp> planned;  // what has engines, if a card was named
   bool has_card = false;
 
   // The library refused an operation, and the scenario does not expect that.
   bool refused() const;
 
-  // A convolution has no engine that fits, for all that planning can see.
+  // An operation has no engine that fits, for all that planning can see.
   bool lacks_engine() const;
 
   bool skips_an_op() const;
@@ -27,7 +27,7 @@ struct CheckedScenario {
 struct CheckResult {
   std::vector<CheckedScenario> scenarios;
   std::optional<Environment> environment;  // absent if no library was asked
-  std::optional<CardPlan> plan;            // all that is not about one convolution, so its `ops` is empty
+  std::optional<CardPlan> plan;            // all that is not about one operation, so its `ops` is empty
 };
 GPUREPRO_DECLARE_JSON(CheckResult);
 

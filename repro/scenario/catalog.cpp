@@ -77,6 +77,11 @@ std::vector<BuiltInScenario> built_in_scenarios() {
   return all;
 }
 
+Scenario built_in_scenario(std::string_view name) {
+  const auto all = built_in_scenarios();
+  return std::ranges::find(all, name, [](const auto& entry) { return entry.scenario.name; })->scenario;
+}
+
 std::vector<Scenario> load_scenarios(const std::vector<std::string>& arguments) {
   std::vector<Scenario> scenarios;
   for (const std::string& argument : arguments) {

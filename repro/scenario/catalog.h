@@ -15,6 +15,9 @@ struct BuiltInScenario {
 
 std::vector<BuiltInScenario> built_in_scenarios();
 
+// Never a file of that name, which load_scenarios would prefer.
+Scenario built_in_scenario(std::string_view name);
+
 // A file or folder wins over a built-in name, and "-" is standard input. Throws BadInput.
 std::vector<Scenario> load_scenarios(const std::vector<std::string>& arguments);
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "experiments/sized_for_card.h"
+#include "scenario/catalog.h"
 #include "support/fake_stack.h"
 
 namespace gpurepro::testing {

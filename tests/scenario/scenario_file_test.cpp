@@ -45,7 +45,8 @@ TEST(ScenarioFile, ErrorsNameTheFileTheLineAndTheField) {
       {"fitler = 3", "s.toml:7: op[0].fitler: unknown key; did you mean \"filter\"?"},
       {"", "s.toml:2: op[0].filter: is required"},
       {"filter = 3\ndtype = \"fp16\"",
-       "s.toml:8: op[0].dtype: \"fp16\" is not one of f32, f16, bf16, f64, f8; did you mean \"f16\"?"},
+       "s.toml:8: op[0].dtype: \"fp16\" is not one of f32, f16, bf16, f64, e4m3, e5m2, e2m1, e8m0, i8, u8, "
+       "i32, i64; did you mean \"f16\"?"},
       {"filter = 3\ngroups = 3", "s.toml:8: op[0].groups: must divide"},
       {"filter = 3\nbatch = 1.5", "s.toml:8: op[0].batch: must be a whole number, not 1.5"},
       {"filter = 3\n[memory]\nfree = \"plenty\"", "s.toml:9: memory.free: \"plenty\" is not a size"},

@@ -101,7 +101,7 @@ std::string plans_summary(const Comparison& comparison, const CardPlan& after, i
   return fmt::format(
       "of {} planned for the {}, {} lost every engine, {} changed the first choice and {} need more "
       "workspace.",
-      counted(planned, "convolution"), after.card.name, count(ChangeKind::newly_failing),
+      counted(planned, "operation"), after.card.name, count(ChangeKind::newly_failing),
       count(ChangeKind::default_changed), count(ChangeKind::workspace_grown));
 }
 

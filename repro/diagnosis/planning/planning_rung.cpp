@@ -56,7 +56,8 @@ void add_planning_rung(const Scenario& scenario, const CardPlan& plan, Replay& r
   if (plan.not_planned) rung.findings.push_back(*plan.not_planned);
   if (std::ranges::none_of(plan.ops, &PlannedOp::is_answered)) {
     if (rung.findings.empty())
-      rung.findings.emplace_back("the log gives no convolution's sizes, and only those can be planned");
+      rung.findings.emplace_back(
+          "the log gives the sizes of no convolution, attention or graph, and only those can be planned");
     return;
   }
   rung.state = RungState::planned;

@@ -26,7 +26,7 @@ std::vector<std::string> planned_answer(const CardPlan& plan) {
   }
   const auto served = std::ranges::count_if(plan.ops, has_fitting_engine);
   std::vector<std::string> answer = {fmt::format("{}: {} of {} have an engine{}.", planner_in_words(plan),
-                                                 served, counted(std::ssize(plan.ops), "convolution"),
+                                                 served, counted(std::ssize(plan.ops), "operation"),
                                                  plan.ops[0].workspace_cap ? " within the limit" : "")};
   if (served > 0) {
     answer.push_back(
@@ -43,7 +43,7 @@ PlannedSweep sweep_planned(const Scenario& scenario, const std::vector<size_t>& 
   PlannedSweep sweep;
   CardPlan& plan = sweep.plan;
   plan.card = card;
-  add_convolutions(plan, scenario, chosen);
+  add_ops_with_engines(plan, scenario, chosen);
   for (PlannedOp& planned : plan.ops) {
     planned.op = without_choice(planned.op);
     planned.op.call.api = Api::graph;
@@ -57,9 +57,10 @@ PlannedSweep sweep_planned(const Scenario& scenario, const std::vector<size_t>& 
   sweep.environment = plan.environment;
   if (!plan.without_code.empty()) sweep.faults.push_back(missing_code_in_words(plan));
   if (std::ranges::none_of(plan.ops, &PlannedOp::is_answered)) {
-    sweep.not_run = plan.ops.empty()
-                        ? "only convolutions can be planned without a GPU, and there is none here"
-                        : plan.not_planned.value_or(offers_in_words(plan.ops.front()));
+    sweep.not_run =
+        plan.ops.empty()
+            ? "only convolutions, attention and graphs can be planned without a GPU, and there is none here"
+            : plan.not_planned.value_or(offers_in_words(plan.ops.front()));
     return sweep;
   }
   sweep.answer = planned_answer(plan);

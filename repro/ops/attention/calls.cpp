@@ -2,6 +2,7 @@
 #include "ops/attention/frontend.h"
 #include "ops/attention/reference.h"
 #include "text/json.h"
+#include "text/words.h"
 #include "worker/calls/graph/engines.h"
 #include "worker/libraries/driver.h"
 
@@ -105,7 +106,14 @@ class CudnnAttention : public LibraryCall {
     if (!major) return major.failure();
     const auto minor = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     if (!minor) return minor.failure();
-    return lower_for((*major * 10) + *minor);
+    auto lowered = lower_for((*major * 10) + *minor);
+    if (lowered) return lowered;
+    // A job's own frontend may have other rules, so ours say nothing of the library, unless they name a
+    // defect.
+    Failure failure = lowered.failure();
+    if (failure.call == frontend_call && !contains(failure.detail, "known bug"))
+      failure.outcome = Outcome::skipped;
+    return failure;
   }
 
   Fallible<std::vector<Algorithm>> with_scratch(Fallible<std::vector<Algorithm>> algorithms) const {

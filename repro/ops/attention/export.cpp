@@ -10,13 +10,15 @@ namespace {
 
 Json exported_tensors(const Op& op) {
   const std::map<DataType, const char*> spellings = {
-      {DataType::f16, "__half"}, {DataType::bf16, "__nv_bfloat16"}, {DataType::e4m3, "__nv_fp8_e4m3"},
-      {DataType::e5m2, "__nv_fp8_e5m2"}, {DataType::f32, "float"}, {DataType::i32, "int32_t"}, {DataType::i64, "int64_t"}};
+      {DataType::f16, "__half"},         {DataType::bf16, "__nv_bfloat16"}, {DataType::e4m3, "__nv_fp8_e4m3"},
+      {DataType::e5m2, "__nv_fp8_e5m2"}, {DataType::f32, "float"},          {DataType::i32, "int32_t"},
+      {DataType::i64, "int64_t"}};
   Json tensors = Json::object();
   for (const Tensor& tensor : op.problem->tensors(op.dtype)) {
-    tensors[tensor.name] = fmt::format("Array<{}> {}(\"{}\", {{{}}}, {{{}}})", spellings.at(tensor.type),
-                                       tensor.name == "do" ? "d_o" : tensor.name, tensor.name,
-                                       fmt::join(tensor.shape.dims, ", "), fmt::join(tensor.shape.strides, ", "));
+    tensors[tensor.name] =
+        fmt::format("Array<{}> {}(\"{}\", {{{}}}, {{{}}})", spellings.at(tensor.type),
+                    tensor.name == "do" ? "d_o" : tensor.name, tensor.name,
+                    fmt::join(tensor.shape.dims, ", "), fmt::join(tensor.shape.strides, ", "));
   }
   return tensors;
 }
@@ -53,6 +55,8 @@ Json export_data(const Op& op) {
   } catch (const BadInput& error) {
     data["cpp_objection"] = error.what();
   }
+  data["tensorflow_objection"] = "TensorFlow cannot be asked for cuDNN's attention";
+  if (is_fp8(op.dtype)) data["pytorch_objection"] = "PyTorch does not give cuDNN attention in FP8";
   if (op.misalign != 0) data["cpp_objection"] = "attention is not exported with misalign";
   return data;
 }

@@ -10,10 +10,11 @@
 #include <bit>
 #include <cstring>
 
-#include "attempt/frontend_call.h"
 #include "text/words.h"
 #include "worker/libraries/cudnn.h"
 #include "worker/libraries/status.h"
+
+static_assert(CUDNN_FRONTEND_VERSION / 100 == 123, "frontend_call names the release");
 
 void* cudnn_frontend::cudnn_dlhandle = nullptr;
 

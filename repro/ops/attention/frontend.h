@@ -11,6 +11,9 @@ struct cudnnContext;
 
 namespace gpurepro::inline attention {
 
+// What stands for the call where the frontend applies a rule of its own, and cuDNN is never asked.
+constexpr std::string_view frontend_call = "cudnn-frontend 1.23";
+
 // The frontend adds tensors of its own to the problem's, whose ids are 1, 2 and so on in their order.
 struct Lowered {
   // In the frontend's part of the workspace, which comes first. Some are set before each call.

@@ -87,7 +87,7 @@ Blocks many_ops_blocks(const std::vector<PlannedOp>& ops) {
                                                          static_cast<double>(*first.workspace_bytes), "",
                                                          operation + ": " + with_workspace(first)});
   }
-  const Plot plot{.caption = "Each dot is one convolution's first choice.", .x = {.title = "operation"}};
+  const Plot plot{.caption = "Each dot is one operation's first choice.", .x = {.title = "operation"}};
   return {
       Section{"Workspaces",
               {Figure{planned_plot(plot, points, ops.front().workspace_cap)}, table.without_empty_columns()}},
