@@ -22,7 +22,8 @@ void settle_turns(const std::vector<TurnReport>& reports, size_t all_turns, std:
            .uncertain = report.uncertain,
            .starved = report.starved,
            .timed = sum.timed + report.timed,
-           .seconds = sum.seconds + report.seconds};
+           .seconds = sum.seconds + report.seconds,
+           .unverified = sum.unverified ? sum.unverified : report.unverified};
     turns.front().launches -= report.verified;
     if (!report.failure && turns.front().launches > 0) return;
     turns.erase(turns.begin());
