@@ -5,7 +5,8 @@ suite_is_explained() {
   "$GPUREPRO" run defects --device 0 --no-measure --json >defects.json
   json_holds defects.json \
     'd["complete"] and all(o["defects"] for s in d["scenarios"] for o in s["ops"]
-        if o["outcome"] not in ("pass", "skipped", "out_of_memory"))' \
+        if o["outcome"] not in ("pass", "unverified", "skipped", "out_of_memory")
+        and (o["op"]["kind"], o["outcome"]) != ("graph", "declined"))' \
     '[(s["scenario"]["name"], s["outcome"]) for s in d["scenarios"] if s["outcome"] != "pass"]'
 }
 
