@@ -2,7 +2,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include <optional>
+#include <memory>
 
 #include "logs/api/api_log.h"
 
@@ -104,10 +104,10 @@ BENCHMARK(cut_into_lines);
 
 // A job's first step, where every call is new, or the steps after it.
 void read_api_log(benchmark::State& state, const std::string& text, size_t ops, bool is_first_step) {
-  std::optional<api_log::ApiLogReader> reader;
+  std::unique_ptr<api_log::ApiLogReader> reader;
   int64_t number = 0;
   while (state.KeepRunning()) {
-    if (!reader || is_first_step) reader.emplace();
+    if (!reader || is_first_step) reader = std::make_unique<api_log::ApiLogReader>();
     for_each_line(text, [&](std::string_view line) { reader->add_line(line, ++number); });
   }
   if (reader->finish().ops.size() != ops) state.SkipWithError("the log was misread");

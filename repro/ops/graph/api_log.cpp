@@ -180,7 +180,7 @@ class Rebuilding {
                          .reordering = enumerator_named<Reordering>(logged.reordering)};
     for (int number = 2; graph_.find(tensor.name) != nullptr; ++number)
       tensor.name = fmt::format("{}_{}", stem, number);
-    if (tensor.actual_strides() != logged.strides && tensor.dims.size() > 2) tensor.layout = Layout::nhwc;
+    if (tensor.actual_strides() != logged.strides && tensor.dims.size() > 3) tensor.layout = Layout::nhwc;
     if (tensor.actual_strides() != logged.strides) {
       tensor.layout = Layout::nchw;
       tensor.strides = logged.strides;

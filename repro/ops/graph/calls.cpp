@@ -64,6 +64,11 @@ void set_attribute(BackendDescriptor& descriptor, const DescriptorRecipe::Attrib
              attribute.value);
 }
 
+Version first_release_with(GraphType type) {
+  if (type == GraphType::e2m1 || type == GraphType::e8m0) return {9, 7};
+  return is_fp8(stored_as(type)) ? Version{8, 6} : Version{8, 1};
+}
+
 class GraphCall : public LibraryCall {
  public:
   GraphCall(Op op, const Handles& handles)
@@ -71,6 +76,13 @@ class GraphCall : public LibraryCall {
 
   MaybeFailure describe() override {
     if (cudnn_version() < Version{8, 1}) return failure_here(Outcome::skipped, "fused graphs need cuDNN 8.1");
+    for (const Graph::Tensor& tensor : graph_.tensors) {
+      // An earlier release takes the number of such a type, and then divides by its size of zero.
+      const GraphType type = tensor.type_in(op_.dtype);
+      if (const Version first = first_release_with(type); cudnn_version() < first)
+        return failure_here(Outcome::skipped,
+                            fmt::format("{} needs cuDNN {}.{}", name_of(type), first.major, first.minor));
+    }
     std::vector<BackendDescriptor> made;
     std::vector<BackendDescriptor> operations;
     for (const DescriptorRecipe& recipe : descriptor_recipes(op_)) {

@@ -69,7 +69,7 @@ Json tensors_data(const Op& op, const Calculation& calculation) {
     if (tensor.is_virtual) continue;
     Json data = {
         {"name", tensor.name},
-        {"uid", uid_of(graph, tensor)},
+        {"uid", std::to_string(uid_of(graph, tensor))},
         {"cpp", cpp_types.at(static_cast<size_t>(tensor.type_in(op.dtype)))},
         {"dims", listed(tensor.dims)},
         {"strides", listed(tensor.actual_strides())},

@@ -104,7 +104,7 @@ class GraphProblem final : public ProblemOf<Graph> {
 
   // "f16 conv_forward+add+relu [2,8,6,6], [8,8,3,3] -> [2,8,6,6]"
   std::string words(DataType type) const override {
-    constexpr size_t most_named = 6;
+    constexpr size_t most_named = 4;
     std::vector<std::string_view> ops;
     for (const Node& node : nodes) ops.emplace_back(node.op);
     const std::string more =

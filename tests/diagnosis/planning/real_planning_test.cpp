@@ -56,9 +56,13 @@ TEST_F(RealPlanning, EveryShippedConvolutionHasAnEngineOnThreeCardsInTwoReleases
       const CardPlan plan = plan_scenarios(scenarios, find_card(card),
                                            {.stack = find_stack(stack), .executable = executable()});
       EXPECT_GT(plan.ops.size(), 400);
-      for (const PlannedOp& planned : plan.ops)
+      for (const PlannedOp& planned : plan.ops) {
+        // Most other graphs have only engines that compile at run time, which need a driver.
+        if (planned.op.problem->family().graph_api_only && !has_feature(planned.op, "fused_convolution"))
+          continue;
         EXPECT_FALSE(planned.fitting().empty())
             << card << ", " << stack << ", " << describe(planned.op) << ": " << offers_in_words(planned);
+      }
     }
   }
 }

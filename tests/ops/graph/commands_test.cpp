@@ -21,6 +21,7 @@ class GraphCommands : public ::testing::Test {
 
   ScratchFolder folder;
   FakeStack healthy;
+  FakeStack older{{.cudnn = "9.10.2"}};
   std::string fused = folder / "fused.toml";
   std::string dropout = folder / "dropout.toml";
   std::string both = folder / "both.toml";
@@ -32,7 +33,7 @@ TEST_F(GraphCommands, AVerifiedGraphIsWellInEveryCommand) {
                           {"run", fused, "--isolate"},
                           {"sweep", "workspace", fused},
                           {"stress", fused, "--iterations", "40"},
-                          {"compare", fused, "--stack", healthy.folder(), "--stack", healthy.folder()}}) {
+                          {"compare", fused, "--stack", older.folder(), "--stack", healthy.folder()}}) {
     const Finished run = healthy.gpurepro(words);
     EXPECT_EQ(run.exit_code, 0) << run;
   }
@@ -40,13 +41,13 @@ TEST_F(GraphCommands, AVerifiedGraphIsWellInEveryCommand) {
 
 TEST_F(GraphCommands, AnUnverifiedOneIsNeitherWellNorAtFaultInAny) {
   for (const std::string& scenario : {dropout, both}) {
-    for (const Words& words : std::vector<Words>{
-             {"run", scenario},
-             {"run", scenario, "--isolate", "--workspace-limit", "1MiB"},
-             {"sweep", "workspace", scenario},
-             {"stress", scenario, "--iterations", "40"},
-             {"minimize", scenario, "--launches", "2"},
-             {"compare", scenario, "--stack", healthy.folder(), "--stack", healthy.folder()}}) {
+    for (const Words& words :
+         std::vector<Words>{{"run", scenario},
+                            {"run", scenario, "--isolate", "--workspace-limit", "1MiB"},
+                            {"sweep", "workspace", scenario},
+                            {"stress", scenario, "--iterations", "40"},
+                            {"minimize", scenario, "--launches", "2"},
+                            {"compare", scenario, "--stack", older.folder(), "--stack", healthy.folder()}}) {
       const Finished run = healthy.gpurepro(words);
       EXPECT_EQ(run.exit_code, 3) << run;
       EXPECT_THAT(run.out, ::testing::AnyOf(HasSubstr("not verified"), HasSubstr("unverified"))) << run;

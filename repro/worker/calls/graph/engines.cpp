@@ -46,6 +46,29 @@ Failure as_refusal(Failure failure) {
   return failure;
 }
 
+// After a heuristic has offered nothing, cuDNN 9's last error has a line of JSON for each engine that it
+// tried, and under that "Warning: STATUS; Reason: WHY at: CODE", with the innermost cause first.
+std::vector<Failure> engines_dropped() {
+  std::string text(size_t{1} << 18U, '\0');
+  if (auto* get = cudnn_library().find<void(char*, size_t)>("cudnnGetLastErrorString"))
+    get(text.data(), text.size() - 1);
+  const auto between = [](std::string_view line, std::string_view before, std::string_view after) {
+    line.remove_prefix(contains(line, before) ? line.find(before) + before.size() : line.size());
+    return line.substr(0, line.find(after));
+  };
+  std::vector<Failure> refusals;
+  std::string_view engine;
+  for (const std::string_view line : split(text.data(), '\n')) {
+    if (!engine.empty() && contains(line, "Reason: ")) {
+      refusals.push_back(failure_here(Outcome::call_failed,
+                                      fmt::format("eng{}: {}", engine, between(line, "Reason: ", "\n")),
+                                      "cudnnBackendFinalize", std::string(between(line, ": ", ";"))));
+    }
+    engine = between(line, "{\"engineId\":", ",");
+  }
+  return refusals;
+}
+
 class EnginePlan : public Plan {
  public:
   EnginePlan(Algorithm algorithm, BackendDescriptor plan, std::vector<int64_t> tensor_ids,
@@ -141,27 +164,19 @@ Fallible<std::vector<Algorithm>> Engines::offered() {
   return failure_here(Outcome::declined, "cuDNN's heuristics offer no engine for math = \"fma\"");
 }
 
-// The heuristics drop engines without a word, so each is asked by its number.
 Failure Engines::why_none_is_offered() const {
   constexpr size_t most_reasons = 4;
   std::set<std::string> seen;
   std::vector<std::string> reasons;
-  const auto count = graph_.engine_count();
-  for (int64_t index = 0; count && index < *count; ++index) {
-    const auto config = chosen_config(graph_, {.engine = index});
-    if (config) continue;
-    Failure refusal = config.failure();
-    const std::string reason = fmt::format("eng{}: {}", index, refusal.detail);
+  for (const Failure& refusal : dropped_) {
     if (graph_.card && contains(refusal.detail, "libcuda")) {
       return failure_here(Outcome::skipped,
                           "cuDNN offers engines that compile at run time only where libcuda.so.1 loads, and "
                           "has no other for this graph; the toolkit's stub of it will do");
     }
-    if (lack_behind(refusal) != Lack::nothing) {
-      refusal.detail = reason;
-      return refusal;
-    }
-    if (!refusal.detail.empty() && seen.insert(refusal.detail).second) reasons.push_back(reason);
+    if (lack_behind(refusal) != Lack::nothing) return refusal;
+    if (seen.insert(refusal.detail.substr(refusal.detail.find(':'))).second)
+      reasons.push_back(refusal.detail);
   }
   const size_t shown = std::min(reasons.size(), most_reasons);
   return failure_here(Outcome::declined,
@@ -234,12 +249,14 @@ Fallible<std::unique_ptr<Plan>> Engines::plan(const std::string& name) {
 MaybeFailure Engines::ask_heuristics() {
   if (!ranked_.empty()) return {};
   MaybeFailure first_failure;
+  dropped_.clear();
   for (const auto& [name, mode] : heuristic_modes()) {
     const auto configs = heuristic_configs(graph_, mode);
     if (!configs) {
       if (mode != CUDNN_HEUR_MODE_B && mode != CUDNN_HEUR_MODE_FALLBACK) first_failure = configs.failure();
       continue;
     }
+    if (configs->empty()) std::ranges::copy(engines_dropped(), std::back_inserter(dropped_));
     for (const EngineConfig& config : *configs) {
       Candidate& candidate = remember(config);
       auto& heuristics = candidate.algorithm.heuristics;

@@ -63,6 +63,7 @@ class Engines {
   std::map<std::string, Candidate> candidates_;  // by name
   std::vector<Candidate*> ranked_;               // those that a heuristic offers
   std::vector<Candidate*> deferred_;             // listed, and not yet compiled
+  std::vector<Failure> dropped_;                 // by heuristics that offer nothing
 };
 
 }  // namespace gpurepro::inline worker

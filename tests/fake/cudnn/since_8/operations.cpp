@@ -24,6 +24,7 @@ Element graph_element(cudnnDataType_t type) {
     case CUDNN_DATA_INT32: return Element::i32;
     case CUDNN_DATA_INT64: return Element::i64;
     case CUDNN_DATA_BOOLEAN:
+    case CUDNN_DATA_FP8_E8M0:
     case CUDNN_DATA_UINT8: return Element::u8;
     default: return element_of(type);
   }

@@ -156,7 +156,21 @@ void compute_rng(Ports& ports) {
   ports.write(PORT(RNG_YDESC), std::move(values));
 }
 
+// The scales are read as they lie, whatever their reordering.
+void compute_dequantization(Ports& ports) {
+  Values y = ports.read(PORT(BLOCK_SCALE_DEQUANTIZE_XDESC));
+  const Values scales = spread(ports, PORT(BLOCK_SCALE_DEQUANTIZE_SCALE_DESC),
+                               ports.array(PORT(BLOCK_SCALE_DEQUANTIZE_XDESC)).dims);
+  const bool are_powers = ports.array(PORT(BLOCK_SCALE_DEQUANTIZE_SCALE_DESC)).type == Element::u8;
+  for (size_t i = 0; i < y.size(); ++i) y[i] *= are_powers ? std::exp2(scales[i] - 127) : scales[i];
+  ports.write(PORT(BLOCK_SCALE_DEQUANTIZE_YDESC), std::move(y));
+}
+
 const bool has_elementary_operations =
+    register_operation({CUDNN_BACKEND_OPERATION_BLOCK_SCALE_DEQUANTIZE_DESCRIPTOR,
+                        {PORT(BLOCK_SCALE_DEQUANTIZE_XDESC), PORT(BLOCK_SCALE_DEQUANTIZE_SCALE_DESC)},
+                        {PORT(BLOCK_SCALE_DEQUANTIZE_YDESC)},
+                        compute_dequantization}) &&
     register_operation(
         {CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
          {PORT(POINTWISE_XDESC), PORT(POINTWISE_BDESC), PORT(POINTWISE_TDESC), PORT(POINTWISE_DYDESC)},
