@@ -50,7 +50,11 @@ std::string offers_in_words(const PlannedOp& planned) {
   if (planned.is_refused()) return "cuDNN refuses it: " + describe(*planned.offers.failure);
   if (!planned.is_answered()) return "not planned: " + describe(*planned.offers.failure);
   const std::vector<Algorithm> usable = planned.usable();
-  if (usable.empty()) return "no engine showed, which does not prove that the card has none";
+  if (usable.empty()) {
+    const MaybeFailure& failure = planned.offers.failure;
+    return "no engine showed, which does not prove that the card has none" +
+           (failure && contains(failure->detail, ": eng") ? "; " + failure->detail : "");
+  }
   if (planned.workspace_cap.value_or(0) < 0) return "its operands alone exceed the card's memory";
   if (const Algorithm* own = planned.refused_own_engine())
     return fmt::format("cuDNN will not plan its own engine, {}, and offers {}", own->name,

@@ -187,12 +187,18 @@ class GraphProblem final : public ProblemOf<Graph> {
   }
 
   std::vector<SimplerProblem> simpler() const override { return simpler_graphs(*this); }
-  int64_t* batch_size() override { return nullptr; }
 
-  // Nothing tells its weights from its activations, so it counts as it is at any batch size.
+  // The first axis of the first tensor. One of 1 might as well be broadcast, so it stays.
+  int64_t* batch_size() override {
+    const bool has_batch = !ties.empty() && ties[0].is_free && ties[0].axes[0] == std::pair<size_t, size_t>();
+    return has_batch ? Graph::tensors[0].dims.data() : nullptr;
+  }
+
+  // Nothing tells its weights from its activations, so all of it counts as passing.
   LayerUse layer_use() const override {
+    const Graph whole = with_ties_followed(sizes());
     int64_t elements = 0;
-    for (const Graph::Tensor* tensor : operands_in(*this)) elements = sum({elements, tensor->span()});
+    for (const Graph::Tensor* tensor : operands_in(whole)) elements = sum({elements, tensor->span()});
     return {.identity = sizes(),
             .input = {0},
             .output = {0},

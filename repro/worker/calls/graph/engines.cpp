@@ -170,9 +170,10 @@ Failure Engines::why_none_is_offered() const {
   std::vector<std::string> reasons;
   for (const Failure& refusal : dropped_) {
     if (graph_.card && contains(refusal.detail, "libcuda")) {
-      return failure_here(Outcome::skipped,
-                          "cuDNN offers engines that compile at run time only where libcuda.so.1 loads, and "
-                          "has no other for this graph; the toolkit's stub of it will do");
+      // That stage tells that it is about this graph alone, so that others are still planned.
+      return Failure{Outcome::skipped, Stage::describe, "", "",
+                     "cuDNN offers engines that compile at run time only where libcuda.so.1 loads, and "
+                     "has no other for this graph; the toolkit's stub of it will do"};
     }
     if (lack_behind(refusal) != Lack::nothing) return refusal;
     if (seen.insert(refusal.detail.substr(refusal.detail.find(':'))).second)
