@@ -112,7 +112,8 @@ class GraphProblem final : public ProblemOf<Graph> {
     ops.resize(std::min(ops.size(), most_named));
     std::vector<std::string> inputs;
     std::string output;
-    for (const Graph::Tensor* tensor : operands_in(*this)) {
+    const Graph whole = with_ties_followed(sizes());
+    for (const Graph::Tensor* tensor : operands_in(whole)) {
       const std::string dims = fmt::format("[{}]", fmt::join(tensor->dims, ","));
       if (writer_of(tensor->name) != nullptr) {
         output = dims;
@@ -194,17 +195,12 @@ class GraphProblem final : public ProblemOf<Graph> {
     return has_batch ? Graph::tensors[0].dims.data() : nullptr;
   }
 
-  // Nothing tells its weights from its activations, so all of it counts as passing.
+  // Nothing tells its weights from its activations, so all of it counts as its output.
   LayerUse layer_use() const override {
     const Graph whole = with_ties_followed(sizes());
     int64_t elements = 0;
     for (const Graph::Tensor* tensor : operands_in(whole)) elements = sum({elements, tensor->span()});
-    return {.identity = sizes(),
-            .input = {0},
-            .output = {0},
-            .passing = elements,
-            .has_input = false,
-            .has_output = false};
+    return {.identity = whole, .input = {0}, .output = {elements}, .has_input = false};
   }
 
   std::vector<Op> training_passes(const Op& /*op*/, const std::vector<Op>& /*job*/) const override {
