@@ -1,7 +1,6 @@
 // A graph, built descriptor by descriptor through cuDNN's backend.
 #include <fmt/format.h>
 
-#include "kernels/inspection.h"
 #include "ops/graph/problem/descriptors.h"
 #include "ops/graph/problem/inputs.h"
 #include "ops/graph/problem/node_table.h"
@@ -64,6 +63,11 @@ void set_attribute(BackendDescriptor& descriptor, const DescriptorRecipe::Attrib
              attribute.value);
 }
 
+Version first_release_with(GraphType type) {
+  if (type == GraphType::e2m1 || type == GraphType::e8m0) return {9, 7};
+  return is_fp8(stored_as(type)) ? Version{8, 6} : Version{8, 1};
+}
+
 class GraphCall : public LibraryCall {
  public:
   GraphCall(Op op, const Handles& handles)
@@ -71,6 +75,13 @@ class GraphCall : public LibraryCall {
 
   MaybeFailure describe() override {
     if (cudnn_version() < Version{8, 1}) return failure_here(Outcome::skipped, "fused graphs need cuDNN 8.1");
+    for (const Graph::Tensor& tensor : graph_.tensors) {
+      // An earlier release takes the number of such a type, and then divides by its size of zero.
+      const GraphType type = tensor.type_in(op_.dtype);
+      if (const Version first = first_release_with(type); cudnn_version() < first)
+        return failure_here(Outcome::skipped,
+                            fmt::format("{} needs cuDNN {}.{}", name_of(type), first.major, first.minor));
+    }
     std::vector<BackendDescriptor> made;
     std::vector<BackendDescriptor> operations;
     for (const DescriptorRecipe& recipe : descriptor_recipes(op_)) {
@@ -112,14 +123,7 @@ class GraphCall : public LibraryCall {
   Fallible<std::unique_ptr<Plan>> plan(const std::string& name) override { return engines_->plan(name); }
 
   Fallible<Reference> reference(Values values, uint64_t seed) override {
-    Reference made = graph_reference(op_, values, seed);
-    // Each operand and the workspace has two red zones.
-    const int64_t outputs = std::ranges::count(made.operands, Operand::Use::output, &Operand::use) +
-                            std::ranges::count(made.operands, Operand::Use::accumulated, &Operand::use);
-    if ((2 * (std::ssize(made.operands) + 1)) + outputs > kernels::Inspection::most_comparisons)
-      return failure_here(Outcome::skipped,
-                          fmt::format("its {} tensors are too many to guard", made.operands.size()));
-    return made;
+    return graph_reference(op_, values, seed);
   }
 
  private:

@@ -104,7 +104,7 @@ class GraphProblem final : public ProblemOf<Graph> {
 
   // "f16 conv_forward+add+relu [2,8,6,6], [8,8,3,3] -> [2,8,6,6]"
   std::string words(DataType type) const override {
-    constexpr size_t most_named = 6;
+    constexpr size_t most_named = 4;
     std::vector<std::string_view> ops;
     for (const Node& node : nodes) ops.emplace_back(node.op);
     const std::string more =
@@ -112,7 +112,8 @@ class GraphProblem final : public ProblemOf<Graph> {
     ops.resize(std::min(ops.size(), most_named));
     std::vector<std::string> inputs;
     std::string output;
-    for (const Graph::Tensor* tensor : operands_in(*this)) {
+    const Graph whole = with_ties_followed(sizes());
+    for (const Graph::Tensor* tensor : operands_in(whole)) {
       const std::string dims = fmt::format("[{}]", fmt::join(tensor->dims, ","));
       if (writer_of(tensor->name) != nullptr) {
         output = dims;
@@ -187,18 +188,19 @@ class GraphProblem final : public ProblemOf<Graph> {
   }
 
   std::vector<SimplerProblem> simpler() const override { return simpler_graphs(*this); }
-  int64_t* batch_size() override { return nullptr; }
 
-  // Nothing tells its weights from its activations, so it counts as it is at any batch size.
+  // The first axis of the first tensor. One of 1 might as well be broadcast, so it stays.
+  int64_t* batch_size() override {
+    const bool has_batch = !ties.empty() && ties[0].is_free && ties[0].axes[0] == std::pair<size_t, size_t>();
+    return has_batch ? Graph::tensors[0].dims.data() : nullptr;
+  }
+
+  // Nothing tells its weights from its activations, so all of it counts as its output.
   LayerUse layer_use() const override {
+    const Graph whole = with_ties_followed(sizes());
     int64_t elements = 0;
-    for (const Graph::Tensor* tensor : operands_in(*this)) elements = sum({elements, tensor->span()});
-    return {.identity = sizes(),
-            .input = {0},
-            .output = {0},
-            .passing = elements,
-            .has_input = false,
-            .has_output = false};
+    for (const Graph::Tensor* tensor : operands_in(whole)) elements = sum({elements, tensor->span()});
+    return {.identity = whole, .input = {0}, .output = {elements}, .has_input = false};
   }
 
   std::vector<Op> training_passes(const Op& /*op*/, const std::vector<Op>& /*job*/) const override {

@@ -69,7 +69,6 @@ class GpuChecker : public Checker {
   MaybeFailure reserve() override {
     if (is_tried_) return {};
     if (!page_) {
-      constexpr size_t most_tallies = size_t{Inspection::most_comparisons} * Inspection::most_blocks_each;
       RETURN_IF_FAILED(CREATE_OWNED(page_, cuda_driver(), cuMemHostAlloc, cuMemFreeHost,
                                     most_tallies * sizeof(kernels::Tally),
                                     unsigned{CU_MEMHOSTALLOC_DEVICEMAP}));
@@ -88,25 +87,38 @@ class GpuChecker : public Checker {
 
   MaybeFailure queue(std::span<const kernels::Comparison> comparisons) override {
     if (page_on_device_ == 0) RETURN_IF_FAILED(reserve());
-    if (comparisons.size() > Inspection::most_comparisons)
-      throw std::logic_error("too many buffers for one inspection");
-    inspection_ = {.plain = distrust.has_value(), .tallies = as_pointer<kernels::Tally>(page_on_device_)};
-    for (const kernels::Comparison& comparison : comparisons) inspection_.add(comparison);
-    // A tally that no block writes must not read as a clean one.
-    std::fill_n(static_cast<kernels::Tally*>(page_.get()), inspection_.blocks(),
-                kernels::Tally{.inexact = 1, .unwritten = 1, .strays = 1});
-    return module_.run(inspection_, inspection_.blocks());
+    inspections_.clear();
+    int64_t used = 0;
+    for (size_t first = 0; first < comparisons.size(); first += Inspection::most_comparisons) {
+      Inspection& inspection = inspections_.emplace_back(Inspection{
+          .plain = distrust.has_value(), .tallies = as_pointer<kernels::Tally>(page_on_device_) + used});
+      for (size_t i = first; i < std::min(first + Inspection::most_comparisons, comparisons.size()); ++i)
+        inspection.add(comparisons[i]);
+      if (used + inspection.blocks() > most_tallies)
+        return failure_here(Outcome::skipped, "it has too many large outputs to check");
+      // A tally that no block writes must not read as a clean one.
+      std::fill_n(static_cast<kernels::Tally*>(page_.get()) + used, inspection.blocks(),
+                  kernels::Tally{.inexact = 1, .unwritten = 1, .strays = 1});
+      used += inspection.blocks();
+      RETURN_IF_FAILED(module_.run(inspection, inspection.blocks()));
+    }
+    return {};
   }
 
   Fallible<Tallies> collect() override {
-    Tallies totals(inspection_.count);
-    for (int i = 0; i < inspection_.count; ++i)
-      totals[i] = inspection_.total(i, static_cast<const kernels::Tally*>(page_.get()));
+    Tallies totals;
+    const auto* by_block = static_cast<const kernels::Tally*>(page_.get());
+    for (const Inspection& inspection : inspections_) {
+      for (int i = 0; i < inspection.count; ++i) totals.push_back(inspection.total(i, by_block));
+      by_block += inspection.blocks();
+    }
     return totals;
   }
 
  private:
   using Inspection = kernels::Inspection;
+  static constexpr int64_t most_tallies =
+      int64_t{Inspection::most_comparisons} * Inspection::most_blocks_each;
 
   MaybeFailure launch(const Formula& formula, kernels::Destination out) {
     const auto grid = KernelModule::grid_for(out.count * out.parts, 65535);
@@ -119,7 +131,7 @@ class GpuChecker : public Checker {
   FastKernels fast_;
   Owned<void*> page_;
   CUdeviceptr page_on_device_ = 0;
-  Inspection inspection_;
+  std::vector<Inspection> inspections_;
   bool is_tried_ = false;
 };
 
