@@ -102,11 +102,9 @@ class CudnnAttention : public LibraryCall {
       auto lowered = lower_for(90);
       return lowered ? lowered : lower_for(100);
     }
-    const auto major = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-    if (!major) return major.failure();
-    const auto minor = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    if (!minor) return minor.failure();
-    auto lowered = lower_for((*major * 10) + *minor);
+    const auto capability = compute_capability();
+    if (!capability) return capability.failure();
+    auto lowered = lower_for(*capability);
     if (lowered) return lowered;
     // A job's own frontend may have other rules, so ours say nothing of the library, unless they name a
     // defect.

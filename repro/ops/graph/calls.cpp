@@ -7,6 +7,7 @@
 #include "ops/graph/reference.h"
 #include "text/overloaded.h"
 #include "worker/calls/graph/engines.h"
+#include "worker/libraries/driver.h"
 
 namespace gpurepro::inline graph {
 namespace {
@@ -81,6 +82,7 @@ class GraphCall : public LibraryCall {
       if (const Version first = first_release_with(type); cudnn_version() < first)
         return failure_here(Outcome::skipped,
                             fmt::format("{} needs cuDNN {}.{}", name_of(type), first.major, first.minor));
+      RETURN_IF_FAILED(require_card_for(type));
     }
     std::vector<BackendDescriptor> made;
     std::vector<BackendDescriptor> operations;
@@ -127,6 +129,20 @@ class GraphCall : public LibraryCall {
   }
 
  private:
+  // No engine takes a type that the card lacks, and that is no fault of the library's.
+  MaybeFailure require_card_for(GraphType type) const {
+    const bool scales_blocks = type == GraphType::e2m1 || type == GraphType::e8m0;
+    if (handles_.cudnn() == nullptr || !(scales_blocks || type == GraphType::e4m3 || type == GraphType::e5m2))
+      return {};
+    const auto capability = compute_capability();
+    if (!capability) return capability.failure();
+    if (const int least = scales_blocks ? 100 : 89; *capability < least) {
+      return failure_here(Outcome::skipped, fmt::format("{} needs a GPU of compute capability {}.{}",
+                                                        name_of(type), least / 10, least % 10));
+    }
+    return {};
+  }
+
   static Failure lacking(std::string_view what, const Failure& failure) {
     return failure_here(Outcome::skipped, fmt::format("cuDNN {} does not take {}: {}",
                                                       identify_cudnn().version, what, failure.status));

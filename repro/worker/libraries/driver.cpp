@@ -41,4 +41,12 @@ Fallible<int> device_attribute(CUdevice_attribute attribute) {
   return value;
 }
 
+Fallible<int> compute_capability() {
+  const auto major = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  if (!major) return major.failure();
+  const auto minor = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if (!minor) return minor.failure();
+  return (*major * 10) + *minor;
+}
+
 }  // namespace gpurepro::inline worker

@@ -27,6 +27,7 @@ Fallible<int64_t> free_memory();
 
 // Of the device whose context is current.
 Fallible<int> device_attribute(CUdevice_attribute attribute);
+Fallible<int> compute_capability();  // 89 for 8.9
 
 template <class Value = void>
 Value* as_pointer(CUdeviceptr address) {

@@ -1,4 +1,5 @@
-// The fake cuDNN runs the frontend's lowered graphs node by node, so it also witnesses what each option means.
+// The fake cuDNN runs the frontend's lowered graphs node by node, so it also witnesses what each option
+// means.
 #include <gmock/gmock.h>
 
 #include "ops/attention/cases.h"
@@ -13,7 +14,8 @@ using ::testing::HasSubstr;
 
 std::string ending_of(Runner& runner, const Op& op) {
   const AttemptResult result = runner.attempt({.op = op, .precision = true});
-  return result.failure ? fmt::format("{}: {}", name_of(result.outcome()), describe(*result.failure)) : "pass";
+  return result.failure ? fmt::format("{}: {}", name_of(result.outcome()), describe(*result.failure))
+                        : "pass";
 }
 
 std::string ending_on(const FakeSettings& settings, const Op& op) {
@@ -28,11 +30,13 @@ TEST(AttentionCall, PassesWithEveryOptionInBothPassesAndTypes) {
   for (const std::string& options : attention_options) {
     for (const char* pass : {"forward", "backward"}) {
       for (const char* type : {"dtype='f16', ", "dtype='bf16', "})
-        EXPECT_EQ(ending_of(runner, attention_op(pass, type + options)), "pass") << pass << ", " << type << options;
+        EXPECT_EQ(ending_of(runner, attention_op(pass, type + options)), "pass")
+            << pass << ", " << type << options;
     }
   }
   for (const char* axes : {"hqk", "bhqk", "k"}) {
-    const auto fields = fmt::format("dtype='bf16', batch=2, heads=2, queries=9, head_size=16, bias='{}', bias_gradient=true", axes);
+    const auto fields = fmt::format(
+        "dtype='bf16', batch=2, heads=2, queries=9, head_size=16, bias='{}', bias_gradient=true", axes);
     EXPECT_EQ(ending_of(runner, attention_op("backward", fields)), "pass") << axes;
   }
 }
@@ -44,12 +48,15 @@ TEST(AttentionCall, FillsTheTensorsThatTheFrontendAddsForOlderReleases) {
 
 TEST(AttentionCall, InFp8PassesAndShowsAnErrorOfAScalesSize) {
   const std::string sizes = "dtype='e4m3', batch=2, heads=2, queries=32, head_size=32";
-  for (const Op& op : {attention_op("forward", sizes), attention_op("forward", sizes + ", causal=true, padded=true"),
-                       attention_op("backward", sizes), attention_op("backward", sizes + ", gradient_dtype='e5m2'")}) {
+  for (const Op& op :
+       {attention_op("forward", sizes), attention_op("forward", sizes + ", causal=true, padded=true"),
+        attention_op("backward", sizes), attention_op("backward", sizes + ", gradient_dtype='e5m2'")}) {
     EXPECT_EQ(ending_on({}, op), "pass") << describe(op);
-    EXPECT_THAT(ending_on({.plants = {{.fault = Fault::larger_error, .amount = 1.5}}}, op), HasSubstr("wrong_result")) << describe(op);
+    EXPECT_THAT(ending_on({.plants = {{.fault = Fault::larger_error, .amount = 1.5}}}, op),
+                HasSubstr("wrong_result"))
+        << describe(op);
   }
-  EXPECT_THAT(ending_on({.compute_capability = "8.0"}, attention_op("forward", sizes)), HasSubstr("Hopper"));
+  EXPECT_THAT(ending_on({.compute_capability = 80}, attention_op("forward", sizes)), HasSubstr("Hopper"));
 }
 
 TEST(AttentionCall, WithDropoutIsNeverAPassYetShowsAnUnwrittenElement) {
