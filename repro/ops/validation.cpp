@@ -16,9 +16,9 @@ constexpr int64_t largest_operand_bytes = int64_t{1} << 56;
 
 std::optional<Invalid> find_flaw(const Op& op, bool strict) {
   Inspection check(strict);
-  op.problem->inspect(check, op);
   check.require(op.problem->takes(op.dtype), "dtype",
                 fmt::format("{} is not a type for {}", name_of(op.dtype), op.problem->kind()));
+  op.problem->inspect(check, op);
   check.require(op.count >= 1, "count", "must be at least 1");
   check.require(op.misalign >= 0 && op.misalign < 256, "misalign", "must be from 0 to 255");
   const int64_t multiprocessors = op.call.multiprocessors.value_or(1);

@@ -10,6 +10,11 @@
 namespace gpurepro::api_log {
 namespace {
 
+std::optional<DataType> attention_type(std::string_view name) {
+  if (name == "CUDNN_DATA_FP8_E4M3") return DataType::e4m3;
+  return name == "CUDNN_DATA_FP8_E5M2" ? DataType::e5m2 : cudnn_type(name);
+}
+
 class AttentionPattern {
  public:
   explicit AttentionPattern(const LoggedGraph& graph) : graph_(graph) {
@@ -23,7 +28,8 @@ class AttentionPattern {
 
   std::optional<Reading> read() {
     const bool is_one_node = graph_.nodes.size() == 1 && graph_.nodes[0].type == "SDPA_FWD";
-    if (!(is_one_node ? read_one_node(graph_.nodes[0]) : read_lowered()) || !accounts_for_all()) return std::nullopt;
+    if (!(is_one_node ? read_one_node(graph_.nodes[0]) : read_lowered()) || !accounts_for_all())
+      return std::nullopt;
     Attention& sizes = logged_.sizes;
     sizes.composite = !is_one_node && !sizes.is_backward() && is_half(logged_.type) && !logged_.bias &&
                       sizes.dropout == 0 && !sizes.keys_ahead() && !sizes.window;
@@ -49,7 +55,9 @@ class AttentionPattern {
   const GraphTensor* at(const GraphNode* node, std::string_view port) const {
     return node == nullptr ? nullptr : graph_.tensor_at(*node, port);
   }
-  const GraphTensor* result_of(const GraphNode* node) const { return at(node, is(node, "MATMUL") ? "matC" : "Y"); }
+  const GraphTensor* result_of(const GraphNode* node) const {
+    return at(node, is(node, "MATMUL") ? "matC" : "Y");
+  }
   static bool is_stored(const GraphTensor* tensor) { return tensor != nullptr && !tensor->is_virtual; }
   static bool is_scalar(const GraphTensor* tensor) { return is_stored(tensor) && product(tensor->dims) == 1; }
 
@@ -82,7 +90,7 @@ class AttentionPattern {
 
   bool add_part(const GraphTensor* tensor, bool is_transposed = false) {
     if (!is_stored(tensor) || tensor->dims.size() != 4 || tensor->strides.size() != 4) return false;
-    const auto type = cudnn_type(tensor->type);
+    const auto type = attention_type(tensor->type);
     if (!type) return false;
     if (logged_.parts.empty()) logged_.type = *type;
     if (logged_.parts.size() == Attention::d_o && *type != logged_.type) logged_.sizes.gradient_dtype = type;
@@ -105,8 +113,10 @@ class AttentionPattern {
   bool read_one_node(const GraphNode& node) {
     logged_.sizes.inference = !note(at(&node, "stats"));
     logged_.sizes.padded = note(at(&node, "seqLenQ")) && note(at(&node, "seqLenKV"));
-    return node.words.empty() && node.numbers.empty() && std::ranges::none_of(graph_.tensors, [](const auto& entry) { return entry.second.is_virtual; }) &&
-           add_part(at(&node, "Q")) && add_part(at(&node, "K")) && add_part(at(&node, "V")) && add_part(at(&node, "O"));
+    return node.words.empty() && node.numbers.empty() &&
+           std::ranges::none_of(graph_.tensors, [](const auto& entry) { return entry.second.is_virtual; }) &&
+           add_part(at(&node, "Q")) && add_part(at(&node, "K")) && add_part(at(&node, "V")) &&
+           add_part(at(&node, "O"));
   }
 
   // The steps that lead from an index to one side of a comparison: "" for the index alone, "+-" and so on.
@@ -123,7 +133,8 @@ class AttentionPattern {
     if (is(test, "LOGICAL_AND")) {
       const GraphNode* rows = writer_of(at(test, "X"));
       const GraphNode* columns = writer_of(at(test, "B"));
-      sizes.padded = is(rows, "CMP_LT") && is(columns, "CMP_LT") && note(at(rows, "B")) && note(at(columns, "B"));
+      sizes.padded =
+          is(rows, "CMP_LT") && is(columns, "CMP_LT") && note(at(rows, "B")) && note(at(columns, "B"));
       return sizes.padded;
     }
     const bool bounds_right = is(test, "CMP_GE");
@@ -141,7 +152,9 @@ class AttentionPattern {
 
   // Returns the exponential, or null at a node that is not attention's.
   const GraphNode* follow_scores(const GraphNode* node) {
-    const auto goes_on = [](const GraphNode* next) { return !is(next, "GEN_INDEX") && !is(next, "REDUCTION"); };
+    const auto goes_on = [](const GraphNode* next) {
+      return !is(next, "GEN_INDEX") && !is(next, "REDUCTION");
+    };
     for (size_t steps = 0; steps < graph_.nodes.size(); ++steps) {
       node = reader_of(result_of(node), goes_on);
       const GraphTensor* other = at(node, "B");
@@ -150,9 +163,12 @@ class AttentionPattern {
         logged_.bias = TensorShape{other->dims, other->strides};
         note(other);
       } else if (is(node, "SUB")) {
-        if (note(other) && writer_of(other) == nullptr) logged_.sizes.pass = Attention::Pass::backward;
-        else if (is_stored(other) || !is(writer_of(other), "REDUCTION")) return nullptr;
-      } else if (!(is(node, "MUL") && is_scalar(other)) && !(is(node, "BINARY_SELECT") && read_mask(writer_of(at(node, "T"))))) {
+        if (note(other) && writer_of(other) == nullptr)
+          logged_.sizes.pass = Attention::Pass::backward;
+        else if (is_stored(other) || !is(writer_of(other), "REDUCTION"))
+          return nullptr;
+      } else if (!(is(node, "MUL") && is_scalar(other)) &&
+                 !(is(node, "BINARY_SELECT") && read_mask(writer_of(at(node, "T"))))) {
         return nullptr;
       }
     }
@@ -160,7 +176,8 @@ class AttentionPattern {
   }
 
   const GraphNode* find_node(auto wanted) const {
-    const auto found = std::ranges::find_if(graph_.nodes, [&](const GraphNode& node) { return wanted(&node); });
+    const auto found =
+        std::ranges::find_if(graph_.nodes, [&](const GraphNode& node) { return wanted(&node); });
     return found == graph_.nodes.end() ? nullptr : &*found;
   }
 
@@ -170,33 +187,42 @@ class AttentionPattern {
       return is(node, "MATMUL") && is_stored(at(node, "matA")) && is_stored(at(node, "matB"));
     };
     const auto multiplies_outputs = [&](const GraphNode* node) {
-      return is(node, "MUL") && is_stored(at(node, "X")) && is_stored(at(node, "B")) && !is_scalar(at(node, "B"));
+      return is(node, "MUL") && is_stored(at(node, "X")) && is_stored(at(node, "B")) &&
+             !is_scalar(at(node, "B"));
     };
     const GraphNode* output_dot = find_node(multiplies_outputs);
     const GraphTensor* gradient = at(output_dot, "X");
-    const GraphNode* scores = find_node([&](const GraphNode* node) { return of_stored(node) && at(node, "matA") != gradient; });
+    const GraphNode* scores =
+        find_node([&](const GraphNode* node) { return of_stored(node) && at(node, "matA") != gradient; });
     if (!add_part(at(scores, "matA")) || !add_part(at(scores, "matB"), true)) return false;
     const GraphNode* exponential = follow_scores(scores);
     if (exponential == nullptr || logged_.sizes.is_backward() != (gradient != nullptr)) return false;
 
     if (const GraphNode* rng = find_node([](const GraphNode* node) { return is(node, "RNG"); })) {
-      logged_.sizes.dropout = std::round((1 - rng->number("bernoulli_dist_probability").value_or(0)) * 1e6) / 1e6;
+      logged_.sizes.dropout =
+          std::round((1 - rng->number("bernoulli_dist_probability").value_or(0)) * 1e6) / 1e6;
     }
     const auto products = std::ranges::count(graph_.nodes, "MATMUL", &GraphNode::type);
     if (gradient != nullptr) return products == 5 && read_backward(scores, output_dot);
-    const GraphNode* values = find_node([&](const GraphNode* node) { return is(node, "MATMUL") && node != scores; });
+    const GraphNode* values =
+        find_node([&](const GraphNode* node) { return is(node, "MATMUL") && node != scores; });
     const GraphNode* logarithm = find_node([](const GraphNode* node) { return is(node, "LOG"); });
-    logged_.sizes.inference = !note(result_of(reader_of(result_of(logarithm), [](const GraphNode* node) { return is(node, "ADD"); })));
-    return products == 2 && reader_of(result_of(exponential), [](const GraphNode* node) { return is(node, "DIV"); }) != nullptr &&
+    logged_.sizes.inference = !note(
+        result_of(reader_of(result_of(logarithm), [](const GraphNode* node) { return is(node, "ADD"); })));
+    return products == 2 &&
+           reader_of(result_of(exponential), [](const GraphNode* node) { return is(node, "DIV"); }) !=
+               nullptr &&
            add_part(at(values, "matB")) && add_part(stored_result(values));
   }
 
   bool read_backward(const GraphNode* scores, const GraphNode* output_dot) {
     const GraphTensor* gradient = at(output_dot, "X");
     const auto product_with = [&](std::string_view port, const GraphTensor* factor) {
-      return reader_of(factor, [&](const GraphNode* node) { return is(node, "MATMUL") && at(node, port) == factor; });
+      return reader_of(factor,
+                       [&](const GraphNode* node) { return is(node, "MATMUL") && at(node, port) == factor; });
     };
-    const GraphNode* turned_keys = reader_of(at(scores, "matB"), [](const GraphNode* node) { return is(node, "RESHAPE"); });
+    const GraphNode* turned_keys =
+        reader_of(at(scores, "matB"), [](const GraphNode* node) { return is(node, "RESHAPE"); });
     const GraphNode* query_gradient = product_with("matB", result_of(turned_keys));
     if (!add_part(at(product_with("matA", gradient), "matB"), true) || !add_part(at(output_dot, "B")) ||
         !add_part(gradient) || !add_part(stored_result(query_gradient)) ||
@@ -204,15 +230,18 @@ class AttentionPattern {
         !add_part(stored_result(product_with("matB", gradient))))
       return false;
 
-    const GraphNode* sum = reader_of(result_of(output_dot), [](const GraphNode* node) { return is(node, "REDUCTION"); });
+    const GraphNode* sum =
+        reader_of(result_of(output_dot), [](const GraphNode* node) { return is(node, "REDUCTION"); });
     note(stored_result(sum));
     Attention& sizes = logged_.sizes;
     sizes.bias_gradient = logged_.bias && note(result_of(find_node([&](const GraphNode* node) {
-      return is(node, "REDUCTION") && is_stored(result_of(node)) && !known_.contains(result_of(node)->uid) &&
-             result_of(node)->dims == logged_.bias->dims;
-    })));
+                            return is(node, "REDUCTION") && is_stored(result_of(node)) &&
+                                   !known_.contains(result_of(node)->uid) &&
+                                   result_of(node)->dims == logged_.bias->dims;
+                          })));
     // Otherwise the queries' gradient is first summed in f32.
-    sizes.deterministic = is_half(logged_.type) && !sizes.bias_gradient && result_of(query_gradient) == stored_result(query_gradient);
+    sizes.deterministic = is_half(logged_.type) && !sizes.bias_gradient &&
+                          result_of(query_gradient) == stored_result(query_gradient);
     return true;
   }
 

@@ -5,6 +5,7 @@
 #include "text/words.h"
 #include "worker/calls/graph/engines.h"
 #include "worker/libraries/driver.h"
+#include "worker/memory/region.h"
 
 namespace gpurepro::inline attention {
 namespace {
@@ -41,6 +42,19 @@ class AttentionPlan : public Plan {
   CUdeviceptr scratch_ = 0;
 };
 
+// The frontend packs its tensors with no gaps, which leaves some less aligned than it declares them.
+void align_scratch(Lowered& lowered) {
+  std::ranges::sort(lowered.scratch, {}, &Lowered::Scratch::offset);
+  int64_t end = 0;
+  for (size_t i = 0; i < lowered.scratch.size(); ++i) {
+    const int64_t next =
+        i + 1 < lowered.scratch.size() ? lowered.scratch[i + 1].offset : lowered.scratch_bytes;
+    const int64_t bytes = next - std::exchange(lowered.scratch[i].offset, end);
+    end += round_up(bytes, alignment_bytes);
+  }
+  lowered.scratch_bytes = end;
+}
+
 class CudnnAttention : public LibraryCall {
  public:
   CudnnAttention(const Op& op, const Handles& handles)
@@ -53,8 +67,7 @@ class CudnnAttention : public LibraryCall {
     if (!lowered) return lowered.failure();
     lowered_ = std::move(*lowered);
     if (!lowered_.graph) return {};
-    // The frontend packs its tensors, and the engine's part must start aligned all the same.
-    lowered_.scratch_bytes = (lowered_.scratch_bytes + 255) / 256 * 256;
+    align_scratch(lowered_);
 
     auto graph = planned_for(BackendDescriptor(lowered_.graph), handles_);
     if (!graph) return graph.failure();

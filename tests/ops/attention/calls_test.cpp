@@ -47,7 +47,7 @@ TEST(AttentionCall, FillsTheTensorsThatTheFrontendAddsForOlderReleases) {
 }
 
 TEST(AttentionCall, InFp8PassesAndShowsAnErrorOfAScalesSize) {
-  const std::string sizes = "dtype='e4m3', batch=2, heads=2, queries=32, head_size=32";
+  const std::string sizes = "dtype='e4m3', batch=2, heads=2, queries=32, head_size=128";
   for (const Op& op :
        {attention_op("forward", sizes), attention_op("forward", sizes + ", causal=true, padded=true"),
         attention_op("backward", sizes), attention_op("backward", sizes + ", gradient_dtype='e5m2'")}) {
@@ -75,7 +75,7 @@ TEST(AttentionCall, ASmallDiffuseErrorIsNoPass) {
 }
 
 TEST(AttentionCall, AWritePastTheEnginesPartOfTheWorkspaceShows) {
-  const Op op = attention_op("backward", "dtype='f16', heads=2, queries=16, head_size=16, algorithm='eng23'");
+  const Op op = attention_op("backward", "dtype='f16', heads=2, queries=16, head_size=16, algorithm='eng2'");
   EXPECT_THAT(ending_on({.plants = {{Fault::write_past_workspace}}}, op), HasSubstr("stray_write"));
 }
 

@@ -8,7 +8,8 @@ namespace {
 TEST(AttentionExport, ChecksFp8AndEveryMaskAndNeverCallsDropoutAPass) {
   Scenario scenario = export_cases("attention");
   for (const char* pass : {"forward", "backward"})
-    scenario.ops.push_back(attention_op(pass, "dtype='e4m3', heads=2, queries=32, head_size=32, algorithm='eng1{k2=1}'"));
+    scenario.ops.push_back(
+        attention_op(pass, "dtype='e4m3', heads=2, queries=32, head_size=128, algorithm='eng1{k2=1}'"));
   scenario.ops.push_back(attention_op("forward", "dtype='f16', queries=8, head_size=8, dropout=0.5"));
   const BuiltProgram program(scenario);
   REQUIRE_BUILT(program);
