@@ -1,4 +1,4 @@
-"""Checks that each file of repro/ and kernels/ keeps to the layers of docs/architecture.md."""
+"""Checks that each file of repro/ and kernels/ keeps to the layers of CONTRIBUTING.md."""
 
 import re
 import sys

@@ -1,7 +1,7 @@
 """The archive that scripts/gpu-check leaves behind.
 
 gpu_recording.py pack WORK_FOLDER OUT_FOLDER    writes one, and prints its path
-gpu_recording.py tables ARCHIVE                 prints its figures as Markdown, for docs/measurements.md
+gpu_recording.py tables ARCHIVE                 prints its figures as Markdown, for bench/README.md
 """
 
 import io

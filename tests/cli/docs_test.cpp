@@ -1,8 +1,11 @@
-// Runs the ```sh blocks of README.md and docs/. A page's blocks run in order, in one folder.
+// Holds README.md and docs/ to the program. A page's ```sh blocks run in order, in one folder.
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
+#include <iterator>
+#include <sstream>
 
 #include "support/paths.h"
 #include "support/process.h"
@@ -13,20 +16,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ShellBlock {
+struct PageBlock {
   size_t line = 0;
   std::string text;
 };
 
-std::vector<ShellBlock> shell_blocks_of(const std::string& page) {
-  const std::string text = read_text_file(source_folder() / page, 1 << 20);
-  std::vector<ShellBlock> blocks;
+std::string text_of_page(const fs::path& page) { return read_text_file(source_folder() / page, 1 << 20); }
+
+std::vector<PageBlock> blocks_of(const std::string& page, std::string_view fence) {
+  const std::string text = text_of_page(page);
+  std::vector<PageBlock> blocks;
   bool inside = false;
   size_t number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
     if (trim(line).starts_with("```")) {
-      inside = trim(line) == "```sh";
+      inside = trim(line) == fence;
       if (inside) blocks.push_back({number});
     } else if (inside) {
       blocks.back().text.append(line).append("\n");
@@ -35,15 +40,25 @@ std::vector<ShellBlock> shell_blocks_of(const std::string& page) {
   return blocks;
 }
 
-std::vector<std::string> pages_with_shell_blocks() {
-  std::vector<std::string> pages = {"README.md"};
-  for (const auto& entry : fs::directory_iterator(source_folder() / "docs")) {
-    if (entry.path().extension() == ".md") pages.push_back("docs/" + entry.path().filename().string());
+std::vector<std::string> pages_in(const std::string& folder) {
+  std::vector<std::string> pages;
+  for (const auto& entry : fs::directory_iterator(source_folder() / folder)) {
+    if (entry.path().extension() == ".md") pages.push_back(folder + "/" + entry.path().filename().string());
   }
-  std::erase_if(pages, [](const std::string& page) {
-    return !fs::exists(source_folder() / page) || shell_blocks_of(page).empty();
-  });
   std::ranges::sort(pages);
+  return pages;
+}
+
+std::vector<std::string> pages_of_the_manual() {
+  std::vector<std::string> pages = pages_in("docs");
+  std::ranges::copy(pages_in("docs/walkthroughs"), std::back_inserter(pages));
+  return pages;
+}
+
+std::vector<std::string> pages_with_shell_blocks() {
+  std::vector<std::string> pages = pages_in("docs");
+  pages.emplace_back("README.md");
+  std::erase_if(pages, [](const std::string& page) { return blocks_of(page, "```sh").empty(); });
   return pages;
 }
 
@@ -65,7 +80,7 @@ TEST_P(DocsPage, ShowsCommandsThatSucceedWithNoGpu) {
   imitate_checkout(folder);
   const Variables variables = {{"PATH", build_folder().string() + ":" + std::getenv("PATH")},
                                {"CUDA_VISIBLE_DEVICES", ""}};
-  for (const auto& [line, text] : shell_blocks_of(GetParam())) {
+  for (const auto& [line, text] : blocks_of(GetParam(), "```sh")) {
     const Finished run =
         Process({"bash", "-exc", "cd " + shell_quoted(folder.path().string()) + "\n" + text}, variables)
             .wait();
@@ -73,15 +88,85 @@ TEST_P(DocsPage, ShowsCommandsThatSucceedWithNoGpu) {
   }
 }
 
-TEST(Readme, ShowsWhatItsExampleReallyPrints) {
-  const std::string command = "cd \"$0\" && \"$1\" triage examples/tensorflow-scratch.log";
-  const Finished run = Process({"sh", "-c", command, source_folder(), executable()}).wait();
-  if (!contains(run.out, "no CUDA driver") || contains(run.out, "planning"))
-    GTEST_SKIP() << "the README shows a machine with no driver, and no cuDNN for the log's card";
-  EXPECT_THAT(read_text_file(source_folder() / "README.md", 1 << 20),
-              ::testing::HasSubstr("```text\n" + run.out + "```"));
+class Walkthrough : public ::testing::TestWithParam<std::string> {};
+
+// Each line is a command, which exits 0 unless it ends in "# exits N". The page's script in walkthroughs/
+// supplies the job and the fake machine.
+TEST_P(Walkthrough, RunsOnTheFakeStackAndPrintsWhatItShows) {
+  const ScratchFolder folder;
+  const Variables variables = {{"BUILD", build_folder()},
+                               {"SOURCE", source_folder()},
+                               {"PAGE", fs::path(GetParam()).stem()},
+                               {"WORK", folder.path()}};
+  std::string printed;
+  for (const auto& [line, text] : blocks_of(GetParam(), "```sh")) {
+    for (const std::string_view command : split(trim(text), '\n')) {
+      constexpr std::string_view mark = "# exits ";
+      const size_t at = command.find(mark);
+      const int expected =
+          at == std::string_view::npos ? 0 : std::stoi(std::string(command.substr(at + mark.size())));
+      const Finished run =
+          Process({source_folder() / "tests/cli/walkthroughs/run", std::string(command)}, variables).wait();
+      ASSERT_EQ(run.exit_code, expected) << GetParam() << ":" << line << ": " << command << "\n" << run;
+      printed += run.out + run.err;
+    }
+  }
+  ASSERT_THAT(printed, ::testing::Not(::testing::IsEmpty()));
+  for (const auto& [line, text] : blocks_of(GetParam(), "```text"))
+    EXPECT_THAT(printed, ::testing::HasSubstr(text)) << GetParam() << ":" << line;
 }
 
+TEST(Readme, ShowsHowTheReportsOfItsExamplesReallyBegin) {
+  const std::vector<PageBlock> shown = blocks_of("README.md", "```text");
+  const Words logs = {"examples/tensorflow-scratch.log", "examples/pytorch-attention.log"};
+  ASSERT_EQ(shown.size(), logs.size());
+  for (size_t i = 0; i < logs.size(); ++i) {
+    const Finished run = gpurepro({"triage", source_folder() / logs[i], "--no-replay"});
+    EXPECT_THAT(run.out, ::testing::StartsWith(shown[i].text));
+  }
+}
+
+TEST(Manual, HasAtMost14000Words) {
+  std::stringstream text;
+  for (const std::string& page : pages_of_the_manual()) text << text_of_page(page);
+  EXPECT_LE(std::distance(std::istream_iterator<std::string>(text), {}), 14'000);
+}
+
+// The anchors that GitHub gives to a page's headings.
+Words anchors_of(const fs::path& page) {
+  const std::string text = text_of_page(page);
+  Words anchors;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.starts_with('#')) continue;
+    std::string& anchor = anchors.emplace_back();
+    for (const unsigned char letter : line.substr(line.find(' ') + 1)) {
+      if (letter == ' ' || letter == '-') anchor += '-';
+      if (std::isalnum(letter) != 0) anchor += static_cast<char>(std::tolower(letter));
+    }
+  }
+  return anchors;
+}
+
+TEST(Manual, LinksOnlyToFilesAndHeadingsThatExist) {
+  std::vector<std::string> pages = pages_of_the_manual();
+  pages.insert(pages.end(),
+               {"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "bench/README.md", "knowledge/README.md"});
+  for (const std::string& page : pages) {
+    const std::string text = text_of_page(page);
+    for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 2)) {
+      const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+      if (link.starts_with("https:")) continue;
+      const size_t hash = link.find('#');
+      const fs::path target =
+          hash == 0 ? fs::path(page) : fs::path(page).parent_path() / link.substr(0, hash);
+      ASSERT_TRUE(fs::exists(source_folder() / target)) << page << ": " << link;
+      if (hash == std::string::npos) continue;
+      EXPECT_THAT(anchors_of(target), ::testing::Contains(link.substr(hash + 1))) << page << ": " << link;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Docs, Walkthrough, ::testing::ValuesIn(pages_in("docs/walkthroughs")));
 INSTANTIATE_TEST_SUITE_P(Docs, DocsPage, ::testing::ValuesIn(pages_with_shell_blocks()));
 
 }  // namespace
