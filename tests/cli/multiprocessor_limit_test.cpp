@@ -44,6 +44,18 @@ TEST(MultiprocessorLimit, TheResultSaysWhichMeansHeldAndHowManyWereGranted) {
   EXPECT_THAT(fake.calls(), ::testing::Contains("cublasSetSmCountTarget 18"));
 }
 
+TEST(MultiprocessorLimit, AGreenContextKeepsCallsAndChecksInOrderOnOneStream) {
+  const FakeStack fake(
+      {.multiprocessors = 132,
+       .plants = {{.fault = Fault::status, .call = "cuStreamCreate", .status = "NOT_SUPPORTED"}}});
+  EXPECT_EQ(fake.gpurepro({"run", "-"}, limited_product).exit_code, 0);
+  EXPECT_NE(fake.gpurepro({"run", "-", "--multiprocessors", "200"}, limited_product).exit_code, 0);
+  const Finished two =
+      FakeStack({.multiprocessors = 132})
+          .gpurepro({"stress", "-", "--streams", "2", "--iterations", "400"}, limited_product);
+  EXPECT_THAT(two.out, HasSubstr("is left out: in a green context")) << two;
+}
+
 TEST(MultiprocessorLimit, ACallThatNothingCanLimitIsNotPassed) {
   const FakeStack fake({.green_contexts = false, .multiprocessors = 132});
   for (const Words& command :

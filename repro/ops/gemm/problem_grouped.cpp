@@ -97,7 +97,7 @@ class GroupedGemmProblem final : public ProblemOf<GroupedGemm> {
   }
 
   std::vector<Feature> features(DataType /*type*/) const override {
-    return {{"empty_sum", any_group([](auto sizes) { return sizes[2] == 0; })}};
+    return {{"empty_sum", any_group([](auto sizes) { return sizes[2] == 0; })}, {"size_arrays", true}};
   }
 
   // In steps that keep the rows of any type aligned.

@@ -185,6 +185,8 @@ MaybeFailure Lane::launch_and_follow() {
 
 bool Lane::suits_graph() const {
   const Op& op = workload().op();
+  // cuBLAS may copy arrays of sizes from the host, and a recorded copy could outlive its source.
+  if (handles_.stream() == nullptr || has_feature(op, "size_arrays")) return false;
   return worker_.kernels().is_loaded() && op.library() == CalledLibrary::cublas &&
          op.problem->flops() <= most_flops_for_graph;
 }

@@ -7,6 +7,7 @@
 #include "attempt/headroom.h"
 #include "text/json.h"
 #include "text/quantities.h"
+#include "worker/libraries/multiprocessor_limit.h"
 #include "worker/stress/lane.h"
 #include "worker/stress/squeeze.h"
 
@@ -64,6 +65,10 @@ class BatchRun {
     if (order.turns.empty()) return;
     if (batch_.free_bytes) lanes_[index].stop();
     TurnReport report{.failure = lanes_[index].prepare(order)};
+    if (!report.failure && index > 0 && is_in_green_context()) {
+      report.failure = failure_here(Outcome::skipped,
+                                    "in a green context the calls share one stream; use --streams 1, or MPS");
+    }
     if (!report.failure) return;
     weigh_failure(report);
     report_.lanes[index].assign(order.turns.size(), {.failure = Failure{.outcome = Outcome::skipped}});
