@@ -72,7 +72,14 @@ class CudnnAttention : public LibraryCall {
   // Building the graph has logged all that it holds.
   void call_without_handle() override {}
 
-  Fallible<std::vector<Algorithm>> algorithms() override { return with_scratch(engines_->offered()); }
+  Fallible<std::vector<Algorithm>> algorithms() override {
+    if (lowered_.engine.empty()) return with_scratch(engines_->offered());
+    const auto only = plan(lowered_.engine);
+    if (!only) return only.failure();
+    Algorithm algorithm = (*only)->algorithm();
+    algorithm.heuristics = {"a", "b"};  // a framework gets it, whichever it asks for
+    return std::vector{algorithm};
+  }
 
   Fallible<int64_t> engine_count() override { return engines_->graph().engine_count(); }
 

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "text/words.h"
+#include "worker/calls/graph/engine_config.h"
 #include "worker/libraries/cudnn.h"
 #include "worker/libraries/status.h"
 
@@ -77,6 +78,23 @@ class AttentionGraph : public fe::graph::Graph {
       if (treatment == copied) part = {id, offset, numbers.size(), std::bit_cast<uint32_t>(numbers.at(0))};
     }
     lowered.scratch_bytes = get_fe_workspace_size_subtree();
+    return {};
+  }
+
+  // On Blackwell only one configuration of the backward pass is deterministic, and FP8 is sent there too.
+  std::string own_engine() const {
+    for (const auto& node : sub_nodes) {
+      const auto [engine, knobs] = node->override_heuristics_query();
+      if (engine < 0) continue;
+      EngineChoice choice{.engine = engine};
+      for (const auto& [knob, value] : knobs) {
+        cudnnBackendKnobType_t type{};
+        if (fe::convert_to_backend_knob_type(knob, type) != CUDNN_STATUS_SUCCESS)
+          throw std::runtime_error("it wants a knob that this build's cuDNN headers lack");
+        choice.knobs[type] = value;
+      }
+      return engine_name(choice);
+    }
     return {};
   }
 
@@ -166,6 +184,7 @@ Fallible<Lowered> lower_or_throw(const Attention& attention, DataType type, int 
   if (status.is_good()) status = graph->list_own_tensors(lowered);
   if (status.is_bad()) return frontend_failure(status.get_message());
   lowered.graph = {graph, graph->descriptor()};
+  lowered.engine = graph->own_engine();
   return lowered;
 }
 

@@ -28,6 +28,7 @@ struct Lowered {
   std::map<int64_t, uint64_t> scalars;  // the bits of those that are passed by value
   std::vector<Scratch> scratch;
   int64_t scratch_bytes = 0;
+  std::string engine;  // the one that the frontend takes without asking a heuristic, if it does so
 };
 
 // For a GPU whose compute capability is `sm_version` tenths. Without a handle, an old cuDNN builds no graph.
