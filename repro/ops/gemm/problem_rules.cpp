@@ -158,11 +158,13 @@ std::string_view unpromised_part(const Problem& problem, DataType type) {
   const bool along_k = !gemm.transpose_a && gemm.transpose_b;
   const auto [a, b, c] = shapes_of(gemm);
   const bool in_fours = (gemm.n | gemm.k | a.leading | b.leading | c.leading) % 4 == 0;
+  const bool is_plain_sum = (gemm.alpha == 0 || gemm.alpha == 1) && (gemm.beta == 0 || gemm.beta == 1);
   for (const auto& [part, is_used] :
        {std::pair("these groups", problem.is<GroupedGemm>()),
         {"this epilogue", gemm.epilogue != Gemm::Epilogue::none},
         {"these transposes; use transpose_b alone", (narrow || type == DataType::i8) && !along_k},
         {"i8 in rows that are no multiple of 4", type == DataType::i8 && !in_fours},
+        {"i8 with an alpha or a beta other than 0 and 1", type == DataType::i8 && !is_plain_sum},
         {"these scales", scaling_of_a(gemm) > Gemm::Scaling::tensor || gemm.c_scale},
         {"row_major", gemm.row_major},
         {"a C that is one row", gemm.out_of_place && gemm.ldc == 0},

@@ -108,6 +108,9 @@ TEST(FusedGemm, WhatTheCardOrTheReleaseLacksIsSkippedWithTheReason) {
   EXPECT_EQ(reason({}, small_fp8 + ", alpha=0.5, epilogue='bgrad_b'"), "unverified");
   // What the manual promises is the library's to answer for.
   EXPECT_EQ(reason({.plants = {{Fault::algorithm_gone}}}, small_fp8), "declined");
+  const std::string whole = "kind='gemm', dtype='i8', blas_api='lt', m=8, n=8, k=16, transpose_b=true";
+  EXPECT_EQ(reason({.plants = {{Fault::algorithm_gone}}}, whole), "declined");
+  EXPECT_THAT(reason({.plants = {{Fault::algorithm_gone}}}, whole + ", alpha=2.0"), HasSubstr("an alpha"));
 
   const std::string hanging = small_fp8 + ", beta=1.0, c_scale=0.0";
   EXPECT_THAT(reason({}, hanging), HasSubstr("may hang"));
