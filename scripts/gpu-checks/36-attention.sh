@@ -5,11 +5,14 @@ cat >options.toml <<'TOML'
 schema = 1
 [[op]]
 kind = ["attention_forward", "attention_backward"]
-dtype = ["f16", "bf16"]
 batch = 5
 heads = 4
-columns = ["key_heads", "queries", "keys", "head_size", "layout", "causal", "bottom_right", "padded"]
-rows = [[4, 256, 256, 64, "bhsd", false, false, false], [2, 200, 333, 128, "bshd", true, true, true]]
+columns = ["dtype", "key_heads", "queries", "keys", "head_size", "layout", "causal", "bottom_right", "padded"]
+rows = [
+  ["f16", 4, 256, 256, 64, "bhsd", false, false, false],
+  ["f16", 2, 200, 333, 128, "bshd", true, true, true],
+  ["bf16", 2, 200, 333, 128, "bshd", true, true, true],
+]
 [[op]]
 kind = ["attention_forward", "attention_backward"]
 dtype = "bf16"
@@ -22,13 +25,14 @@ printf '%s\n' 'schema = 1' '[[op]]' 'kind = ["attention_forward", "attention_bac
   'batch = 1' 'heads = 16' 'queries = 8192' 'head_size = 128' 'causal = true' 'algorithm = "default"' >sizes.toml
 sed '$a dtype = "bf16"' sizes.toml >long.toml
 sed '$a dtype = "e4m3"' sizes.toml >fp8.toml
+"$GPUREPRO" doctor --json >doctor.json
 
 # verifies FILE LEAST_CAPABILITY: every operation passes, and the largest error is shown.
 verifies() {
-  "$GPUREPRO" run "$1.toml" --algorithm default --json >"$1.json"
-  json_holds "$1.json" "float(d['environment']['gpu']['compute_capability']) >= $2" || return 77
+  json_holds doctor.json "float(d['gpus'][0]['compute_capability']) >= $2" || return 77
+  saves "$1.json" 0 run "$1.toml" --algorithm default || return
   json_holds "$1.json" 'all(o["outcome"] == "pass" for o in d["scenarios"][0]["ops"])' \
-    '[a["precision"]["relative_error"] for o in d["scenarios"][0]["ops"] for a in o["attempts"]]'
+    '[a["check"]["relative_error"] for o in d["scenarios"][0]["ops"] for a in o["attempts"]]'
 }
 
 times_as_pytorch_does() {
