@@ -78,6 +78,17 @@ TEST_F(RealAttention, ThreeGenerationsOfferUsTheEnginesThatTheyOfferNvidiasWheel
   }
 }
 
+TEST_F(RealAttention, OnBlackwellADeterministicOrFp8BackwardPassHasOnlyTheFrontendsOwnEngine) {
+  Runner runner = runner_with(libraries());
+  const std::string sizes = "batch=2, heads=8, queries=256, head_size=128, ";
+  for (const char* options : {"dtype='bf16', deterministic=true", "dtype='e4m3'"}) {
+    const Offers offers = runner.plan_on(find_card("b200"), attention_op("backward", sizes + options));
+    ASSERT_EQ(offers.configurations.size(), 1) << options << describe(offers.failure.value_or(Failure{}));
+    EXPECT_THAT(offers.configurations[0].name,
+                ::testing::MatchesRegex(R"(eng5\{k[0-9]+=(2|31),k[0-9]+=(2|31)\})"));
+  }
+}
+
 TEST_F(RealAttention, AnH200TakesEveryOptionAndAT4None) {
   Runner runner = runner_with(libraries());
   const std::string sizes = "batch=2, heads=8, queries=256, head_size=128, ";
