@@ -62,19 +62,34 @@ class ApiLogReader::State {
     if (std::exchange(is_open_, false)) take(open_, open_function_);
   }
 
+  // A job that dies while a graph is finalized leaves its tree, and none or a part of its JSON.
+  void end() {
+    const bool is_json_cut = is_open_ && open_function_.graph == GraphForm::json;
+    for (auto& [name, thread] : threads_) {
+      const Call unplanned = std::exchange(thread.unplanned, {});
+      if (unplanned.digest && !is_json_cut) plan(unplanned, "cudnnBackendFinalize");
+    }
+    close_record();
+  }
+
   int64_t activity() const { return activity_; }
 
   ApiLog result() const {
     ApiLog log = log_;
     int64_t trials = 0;
     log.ops = tally_.ops_in_use(trials);
+    add_intentions(log);
     if (trials > 0)
       add_calls(log.skipped, {"autotuning", "the job tried these algorithms and chose another", trials});
     std::erase_if(log.skipped, [](const SkippedCalls& calls) { return calls.count == 0; });
     if (recovered()) log.error.reset();
-    for (const auto& [line, digest, is_plan] : log.error ? calls_before_error_ : last_calls_) {
-      log.last_calls.push_back({line, *digest->reading.op, digest->reading.remark});
-      if (is_plan) log.last_calls.back().op.logged_workspace_bytes.reset();
+    for (const SkippedCalls& plans : simplified_plans_) {
+      if (std::ranges::count(log_.simplified, plans.reason, &SkippedCalls::reason) == 0)
+        add_calls(log.simplified, plans);
+    }
+    for (const Call& call : log.error ? calls_before_error_ : last_calls_) {
+      log.last_calls.push_back({call.line, *call.digest->reading.op, call.digest->reading.remark});
+      if (call.is_plan) log.last_calls.back().op.logged_workspace_bytes.reset();
     }
     return log;
   }
@@ -86,6 +101,14 @@ class ApiLogReader::State {
     int64_t line = 0;
     Known digest;
     bool is_plan = false;
+    bool is_intention = false;
+  };
+
+  // What a layer above cuDNN, such as its frontend, says that it will build.
+  struct Intentions {
+    CallTally tally;
+    std::vector<SkippedCalls> skipped;
+    std::vector<SkippedCalls> simplified;
   };
 
   struct HandleSettings {
@@ -146,6 +169,7 @@ class ApiLogReader::State {
     if (record.source == Source::cublas) follow_handle(record);
 
     const Known digest = digests_.of(record, function);
+    has_own_graphs_ |= digest->is_operation_graph || function.graph == GraphForm::json;
     if (!log_.gpu) log_.gpu = digest->gpu;
     if (digest->status) {
       record.message = *digest->status;
@@ -157,7 +181,8 @@ class ApiLogReader::State {
     } else if (function.graph == GraphForm::json && contains(record.function, "Finalize")) {
       digests_.learn(signature, record);
       // Legacy calls and autotuning leave these too, so they count only for want of a public record.
-      if (unplanned.digest || !seen_public_call_) plan({record.line, digest}, record.function);
+      if (unplanned.digest || !seen_public_call_ || !record.whole)
+        plan({record.line, digest}, record.function);
     } else if (function.purpose == Purpose::internal) {
       take_internal(record, function, digest, thread);
     }
@@ -185,7 +210,8 @@ class ApiLogReader::State {
   }
 
   void take_plan(const Record& record, const Function& function, const Known& digest, Thread& thread) {
-    seen_public_call_ |= record.source != Source::other;
+    if (record.source == Source::other) return intend({record.line, digest, true, true}, record.function);
+    seen_public_call_ = true;
     thread.awaits_graph = false;
     // Of all that is finalized, only an operation graph names a new problem.
     if (function.graph == GraphForm::tree && !digest->is_operation_graph) return;
@@ -214,21 +240,38 @@ class ApiLogReader::State {
     count({record.line, digest}, thread);
   }
 
+  void intend(const Call& call, const std::string& function) {
+    const Reading& reading = call.digest->reading;
+    if (!reading.op) return leave_out(function, reading.remark, intentions_.skipped);
+    intentions_.tally.entry_for(*reading.op);
+    remember(call);
+    if (!reading.remark.empty()) add_calls(intentions_.simplified, {function, reading.remark, 1});
+  }
+
+  // cuDNN's own log has every graph that reached it, as it really was.
+  void add_intentions(ApiLog& log) const {
+    if (has_own_graphs_) return;
+    std::ranges::move(intentions_.tally.ops(), std::back_inserter(log.ops));
+    for (const SkippedCalls& calls : intentions_.skipped) add_calls(log.skipped, calls);
+    for (const SkippedCalls& calls : intentions_.simplified) add_calls(log.simplified, calls);
+  }
+
   void plan(Call call, const std::string& function) {
     const Reading& reading = call.digest->reading;
     call.is_plan = true;
     if (reading.op) {
       enter(*call.digest);
       remember(call);
+      if (!reading.remark.empty()) add_calls(simplified_plans_, {function, reading.remark, 1});
     } else if (reading.remark != unreadable().remark) {
-      leave_out(function, reading.remark);
+      leave_out(function, reading.remark, log_.skipped);
     }
   }
 
   void count(const Call& call, Thread& thread) {
     thread.call = call.digest;
     const Reading& reading = call.digest->reading;
-    if (!reading.op) return leave_out(thread.function, reading.remark);
+    if (!reading.op) return leave_out(thread.function, reading.remark, log_.skipped);
     remember(call);
     if (!enter(*call.digest))
       return add_calls(log_.skipped, {thread.function, "past the limit of 20,000 different operations", 1});
@@ -241,15 +284,19 @@ class ApiLogReader::State {
     return digest.tally_entry.has_value();
   }
 
-  void leave_out(const std::string& function, const std::string& reason) {
+  void leave_out(const std::string& function, const std::string& reason, std::vector<SkippedCalls>& list) {
     ++activity_;
     log_.dropped_last = function + ": " + reason;
-    add_calls(log_.skipped, {function, reason, 1});
+    add_calls(list, {function, reason, 1});
   }
 
   void remember(const Call& call) {
     ++activity_;
     log_.dropped_last.reset();
+    // The graph that cuDNN was handed takes the place of the frontend's account of it.
+    if (!call.is_intention && !last_calls_.empty() && last_calls_.back().is_intention &&
+        call.digest->reading.op->problem->family().graph_api_only)
+      last_calls_.pop_back();
     // A call takes the place of its own plan, and of its own last trial or repeat.
     if (!last_calls_.empty()) {
       const Op& last = *last_calls_.back().digest->reading.op;
@@ -276,6 +323,8 @@ class ApiLogReader::State {
 
   ApiLog log_;
   CallTally tally_;
+  Intentions intentions_;
+  std::vector<SkippedCalls> simplified_plans_;
   Digests digests_;
   Record open_;
   Function open_function_;
@@ -289,6 +338,7 @@ class ApiLogReader::State {
   int64_t calls_since_error_ = 0;
   int64_t activity_ = 0;
   bool seen_public_call_ = false;
+  bool has_own_graphs_ = false;
   bool has_cublas_log_;
 };
 
@@ -304,7 +354,7 @@ int64_t ApiLogReader::activity() const { return state_->activity(); }
 ApiLog ApiLogReader::so_far() const { return state_->result(); }
 
 ApiLog ApiLogReader::finish() {
-  state_->close_record();
+  state_->end();
   return so_far();
 }
 
