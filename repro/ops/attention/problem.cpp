@@ -1,6 +1,7 @@
 #include "ops/attention/problem.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "ops/field_list.h"
 #include "ops/layer_use.h"
@@ -285,6 +286,9 @@ class AttentionProblem final : public ProblemOf<Attention> {
     };
     lengths("query_lengths", query_lengths, queries);
     lengths("key_lengths", key_lengths, key_count());
+    // Nothing in padding is compared, so such a batch would pass whatever the library did.
+    const auto used = query_lengths | std::views::take(batch);
+    check.expect(used.empty() || std::ranges::max(used) > 0, "query_lengths", "must leave some item a query");
     std::string known;
     for (const char axis : {'b', 'h', 'q', 'k'}) {
       if (bias.find(axis) != std::string::npos) known += axis;
