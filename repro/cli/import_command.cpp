@@ -41,6 +41,12 @@ struct ImportCommand {
   std::vector<Scenario> scenarios_of(const logs::Facts& facts, const Triage& triage) const {
     // A job that a library's error did not stop is still a workload.
     const bool crashed = triage.failure && !triage.scenario.ops.empty();
+    if (facts.api) {
+      for (const api_log::SkippedCalls& calls : facts.api->simplified) {
+        warn(fmt::format("simplified {} of {}: {}", counted(calls.count, "call"), calls.function,
+                         calls.reason));
+      }
+    }
     if (facts.api && !crashed) {
       for (const api_log::SkippedCalls& calls : facts.api->skipped) {
         warn(

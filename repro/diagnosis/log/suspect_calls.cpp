@@ -90,6 +90,16 @@ void prefer_logged_call(logs::Facts& facts, Scenario& scenario) {
   }
 }
 
+void tell_simplifications(const api_log::ApiLog& log, const Scenario& scenario, Verdict& told) {
+  for (const api_log::LoggedCall& call : log.last_calls) {
+    const auto is_suspected = [&](const Op& op) {
+      return op.role != Role::bystander && op.problem == call.op.problem && op.dtype == call.op.dtype;
+    };
+    if (call.remark.empty() || std::ranges::none_of(scenario.ops, is_suspected)) continue;
+    told.evidence.push_back({.line = call.line, .text = "the replay simplifies this call: " + call.remark});
+  }
+}
+
 }  // namespace
 
 bool is_of_a_replayed_library(const logs::Culprit& kernel) {
@@ -119,7 +129,10 @@ Verdict choose_suspect_calls(logs::Facts& facts, const logs::Occurrence& failure
   const bool is_on_gpu =
       failure.kind == FailureKind::device_fault || (failure.kind == FailureKind::launch && kernel != nullptr);
   if (failure.kind == FailureKind::launch && !is_on_gpu) prefer_logged_call(facts, scenario);
-  if (!is_on_gpu && !is_on_host) return told;
+  if (!is_on_gpu && !is_on_host) {
+    tell_simplifications(log, scenario, told);
+    return told;
+  }
   if (is_on_gpu && kernel != nullptr && !is_of_a_replayed_library(*kernel)) {
     replace_operations({}, facts, scenario);
     return told;
@@ -135,6 +148,7 @@ Verdict choose_suspect_calls(logs::Facts& facts, const logs::Occurrence& failure
   if (suspects.size() > most_suspect_calls) suspects.pop_back();
   replace_operations(std::move(suspects), facts, scenario);
   if (scenario.ops.empty()) return told;
+  tell_simplifications(log, scenario, told);
 
   if (!watch.knows_process)
     told.assumptions.emplace_back("The calls are those of the process that failed first, of several.");

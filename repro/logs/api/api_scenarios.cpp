@@ -94,6 +94,7 @@ std::optional<Scenario> crash_scenario(const ApiLog& log) {
     failed.role = Role::failed;
     if (failed != scenario.ops.back() || call.remark.empty()) continue;
     scenario.description += ". That call is simplified: " + call.remark;
+    scenario.assumed.push_back(fmt::format("op[{}]", scenario.ops.size() - 1));
     break;
   }
   return scenario;

@@ -31,6 +31,12 @@ Reading reading_of_graph(const GraphReading& logged, int64_t line) {
   return reading;
 }
 
+std::optional<std::string> within_quotes(std::string_view text) {
+  const size_t first = text.find_first_not_of('"');
+  if (first == std::string_view::npos) return std::nullopt;
+  return std::string(text.substr(first, text.find_last_not_of('"') + 1 - first));
+}
+
 std::string_view json_in(const Record& record) {
   const Field* json = record.arguments().find("apiLog");
   return json == nullptr ? std::string_view() : json->value;
@@ -70,7 +76,7 @@ Digest Digests::digest(Record& record, const Function& function) const {
   const Fields arguments = record.arguments();
   Digest digest{.workspace_bytes = arguments.number("workSpaceSizeInBytes"),
                 .has_fields = !arguments.empty()};
-  if (const Field* name = arguments.find("deviceName")) digest.gpu = name->value;
+  if (const Field* name = arguments.find("deviceName")) digest.gpu = within_quotes(name->value);
   if (digest.has_fields && record.fields[0].name == "status") {
     digest.status = arguments.word("status");
     return digest;
@@ -82,7 +88,8 @@ Digest Digests::digest(Record& record, const Function& function) const {
   } else if (function.graph == GraphForm::none) {
     digest.reading =
         function.read == nullptr ? Reading{.remark = "no operation replays it"} : function.read(record);
-    if (digest.reading.op && record.count_target > 0) digest.reading.op->call.multiprocessors = record.count_target;
+    if (digest.reading.op && record.count_target > 0)
+      digest.reading.op->call.multiprocessors = record.count_target;
   } else if (function.purpose == Purpose::computes || digest.is_operation_graph) {
     read_tree(record, digest);
   }

@@ -1,13 +1,16 @@
 // Attention in the logs of cuDNN and of cudnn-frontend.
+#include "ops/attention/api_log.h"
+
 #include <fmt/format.h>
 
-#include "ops/attention/api_log.h"
 #include "ops/validation.h"
 
 namespace gpurepro::api_log {
 
 Reading attention_reading(LoggedAttention logged) {
-  const auto has_four_axes = [](const TensorShape& shape) { return shape.dims.size() == 4 && shape.strides.size() == 4; };
+  const auto has_four_axes = [](const TensorShape& shape) {
+    return shape.dims.size() == 4 && shape.strides.size() == 4;
+  };
   if (!std::ranges::all_of(logged.parts, has_four_axes) || (logged.bias && !has_four_axes(*logged.bias)))
     return {.remark = "a tensor of its attention does not have four axes"};
   Reading reading;
@@ -22,7 +25,10 @@ Reading attention_reading(LoggedAttention logged) {
     for (size_t axis = 0; axis < 4; ++axis) {
       if (logged.bias->dims[axis] != 1 && logged.bias->strides[axis] != 0) sizes.bias += "bhqk"[axis];
     }
-    if (sizes.bias.empty()) sizes.bias = "k";
+    if (sizes.bias.empty()) {
+      sizes.bias = "k";
+      if (sizes.key_count() > 1) reading.differs("its bias of one value has one for each key");
+    }
     const TensorShape packed = bias_shape(sizes);
     for (size_t axis = 0; axis < 4; ++axis) {
       if (logged.bias->dims[axis] == 1 || logged.bias->strides[axis] == packed.strides[axis]) continue;
