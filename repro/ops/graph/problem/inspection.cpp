@@ -88,6 +88,22 @@ void inspect_node(const Graph& graph, const Graph::Node& node, const std::string
   }
 }
 
+// Whether each axis steps over all of those with shorter strides.
+bool has_a_place_for_each_element(const Graph::Tensor& tensor) {
+  const Dims strides = tensor.actual_strides();
+  std::vector<std::pair<int64_t, int64_t>> axes;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    if (tensor.dims[axis] > 1) axes.emplace_back(strides[axis], tensor.dims[axis]);
+  }
+  std::ranges::sort(axes);
+  int64_t covered = 1;
+  for (const auto& [stride, size] : axes) {
+    if (stride < covered) return false;
+    covered = sum({covered, product({size - 1, stride})});
+  }
+  return true;
+}
+
 void inspect_flow(const Graph& graph, Inspection& check) {
   std::set<std::string> read;
   std::set<std::string> written;
@@ -109,6 +125,8 @@ void inspect_flow(const Graph& graph, Inspection& check) {
     check.require(is_written || read.contains(tensor.name), path, "no node reads or writes it");
     check.require(is_written || !tensor.is_virtual, path + ".virtual", "no node writes it");
     check.require(!is_written || (!tensor.by_value && !tensor.value), path, "only an input has a value");
+    check.expect(!is_written || tensor.is_virtual || has_a_place_for_each_element(tensor), path + ".strides",
+                 "make an output's elements overlap");
     has_output = has_output || (is_written && !tensor.is_virtual);
   }
   check.require(has_output, "tensors", "the graph needs an output that is not virtual");
@@ -158,6 +176,12 @@ void inspect_sizes(const Graph& graph, const Graph::Node& node, const std::strin
   if (!is_pointwise(node)) return;
   const Graph::Tensor& output = *graph.find(outputs_of(node).front());
   for (const std::string& name : inputs_of(node)) {
+    // For attention with sinks, cudnn-frontend gives a row's maximum the sizes of all the scores, and cuDNN
+    // takes it.
+    const Graph::Node* writer = graph.writer_of(name);
+    if (writer != nullptr && writer->op == "reduction" && graph.find(name)->is_virtual &&
+        graph.find(name)->dims == graph.at(*writer, "x")->dims)
+      continue;
     const Dims& dims = graph.find(name)->dims;
     check.expect(dims.size() != output.dims.size() || spreads_over(dims, output.dims), path,
                  fmt::format("{} cannot be broadcast to {}", name, output.name));
