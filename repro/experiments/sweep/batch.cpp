@@ -12,6 +12,7 @@
 #include "ops/validation.h"
 #include "scenario/description.h"
 #include "text/bad_input.h"
+#include "text/quantities.h"
 
 namespace gpurepro::inline experiments {
 namespace {
@@ -219,6 +220,31 @@ std::vector<std::string> not_counted_in(const std::vector<Op>& ops) {
   return items;
 }
 
+// Such an operation takes the same memory at every batch, which bounds nothing.
+void note_fixed_sizes(std::vector<Op> ops, BatchSweep& sweep) {
+  std::vector<std::string> fixed;
+  bool any_grows = false;
+  for (Op& op : ops) {
+    if (op.problem->batch_size() != nullptr) {
+      any_grows = true;
+    } else if (op.library() != CalledLibrary::none) {
+      fixed.push_back(describe(op));
+    }
+  }
+  if (fixed.empty()) return;
+  const std::string cause =
+      fmt::format("size of {}{} is known to be the batch", fixed.front(),
+                  fixed.size() > 1 ? " or of " + counted(std::ssize(fixed) - 1, "other operation") : "");
+  if (!any_grows) {
+    throw BadInput(
+        fmt::format("no {}, so there is none to vary. A graph's batch is the first axis of its first "
+                    "tensor, and must be over 1: capture the job at a batch of 2 or more",
+                    cause));
+  }
+  sweep.caveats.push_back(
+      fmt::format("No {}. What does not grow here may in the job, and then less fits.", cause));
+}
+
 std::vector<std::string> batch_answer(const BatchSweep& sweep) {
   const std::string free = format_bytes(sweep.free_bytes);
   const std::string batch = with_commas(sweep.largest_batch);
@@ -263,6 +289,7 @@ void sweep_batch(const Scenario& scenario, const BatchOptions& options, Runner& 
   ops.reserve(scenario.ops.size());
   for (size_t index = 0; index < scenario.ops.size(); ++index)
     ops.push_back(without_policy(scenario.resolved_op(index)));
+  note_fixed_sizes(ops, sweep);
   sweep.backward_passes_added = !options.as_listed && lists_only_the_forward_pass(ops);
   if (sweep.backward_passes_added) {
     ops = with_backward_passes(ops);
