@@ -125,6 +125,16 @@ TEST_F(TriageOfAJob, AnotherOwnersKernelIsNamedAndNoCallIsBlamed) {
   EXPECT_TRUE(has("triage-report-2/report.md")) << "the first report stays";
 }
 
+TEST_F(TriageOfAJob, AKernelThatCublasBuildsWithCutlassIsNotTakenForTheProgramsOwn) {
+  for (const std::string kernel : {"cutlass3x_sm100_bstensorop_s256x256x64gemm_block_scaled_ue4m3xf4",
+                                   "_ZN7cutlass7Kernel2I31cutlass_80_wmma_tensorop_s_gemmEEvNT_6ParamsE"}) {
+    const Json result = triage("log gemm $CUBLAS; fault " + kernel,
+                               {.plants = {{.fault = Fault::sticky_error, .call = "gemm"}}});
+    EXPECT_EQ(result["job"]["kernel_owner"], "cuBLAS or cuDNN");
+    EXPECT_EQ(result["verdict"]["layer"], "library") << last;
+  }
+}
+
 TEST_F(TriageOfAJob, WithNoKernelsNameItSaysSoAndIsNeverCertain) {
   EXPECT_THAT(json_text(triage("log conv2 $CUDNN; fault")["verdict"]),
               HasSubstr("The driver named no kernel"));
