@@ -17,6 +17,7 @@
 #include "experiments/isolate.h"
 #include "experiments/policy.h"
 #include "experiments/try_algorithm.h"
+#include "knowledge/defect.h"
 #include "ops/op.h"
 #include "results/attempts.h"
 #include "scenario/catalog.h"
@@ -91,6 +92,23 @@ void excuse_shortage(OpResult& result, const MemoryLimits& memory, const Environ
   result.outcome = Outcome::skipped;
   result.failure = Failure{Outcome::skipped, result.failure->stage, "", "",
                            fmt::format("{} ({})", *excuse, describe(*result.failure))};
+}
+
+// A defect's scenario asks whether that defect is here. Many were mended by withdrawing the kernel, and many
+// cards never had it, so a refusal counts only where it is the defect's own symptom.
+void excuse_refusal(OpResult& result, const Scenario& scenario) {
+  using enum knowledge::Symptom;
+  const auto known = knowledge::defects();
+  const auto defect = std::ranges::find(known, scenario.name, &knowledge::Defect::id);
+  const auto is_refusal = [](auto symptom) { return symptom == no_algorithm || symptom == call_failed; };
+  if (result.outcome != Outcome::declined || !result.failure || defect == known.end() ||
+      std::ranges::any_of(defect->symptom, is_refusal))
+    return;
+  result.outcome = Outcome::skipped;
+  result.failure =
+      Failure{Outcome::skipped, result.failure->stage, "", "",
+              fmt::format("this card or release declines the call, so the defect cannot show ({})",
+                          describe(*result.failure))};
 }
 
 OpResult op_of_ladder(const Scenario& scenario, size_t index, const Ladder& ladder) {
@@ -229,6 +247,7 @@ class GpuReplay {
     op.command =
         placed(with_launches(line, options_.launches), placement_of(runner_.environment(), options_.seed));
     op.defects = defects_of_attempts(op.op, op.attempts, op.failure, runner_.environment());
+    excuse_refusal(op, current.scenario);
     current.outcome = std::max(current.outcome, op.outcome);
     current.ops.resize(std::max(current.ops.size(), index + 1));
     current.ops[index] = std::move(op);

@@ -9,6 +9,22 @@
 #include "scenario/description.h"
 
 namespace gpurepro::inline results {
+namespace {
+
+// Some defects show only to a client of MPS, and no other limit stands in for its share.
+std::optional<std::string> why_share_untested(const OpResult& result, const Origin& origin,
+                                              const Environment& environment) {
+  const auto is_held_by_mps = [](const AttemptResult& attempt) {
+    return attempt.multiprocessors && std::ranges::count(attempt.multiprocessors->means, LimitMeans::mps) > 0;
+  };
+  if (!origin.mps_percentage || !result.op.call.multiprocessors || result.outcome != Outcome::pass ||
+      result.op.library() == CalledLibrary::none || (environment.gpu && environment.gpu->mps) ||
+      std::ranges::any_of(result.attempts, is_held_by_mps))
+    return std::nullopt;
+  return "the scenario is of an MPS client, and no MPS server runs here";
+}
+
+}  // namespace
 
 OpResult summarize_attempts(const Op& op, std::vector<AttemptResult> attempts) {
   OpResult result{.op = op, .attempts = std::move(attempts)};
@@ -81,7 +97,8 @@ std::optional<std::string> why_untested(const OpResult& result) {
 std::optional<std::string> why_untested(const GpuResult& result) {
   for (const ScenarioResult& scenario : result.scenarios) {
     for (const OpResult& op : scenario.ops) {
-      const auto reason = why_untested(op);
+      auto reason = why_untested(op);
+      if (!reason) reason = why_share_untested(op, scenario.scenario.origin, result.environment);
       if (!reason || op.outcome == scenario.scenario.expected) continue;
       return fmt::format("{}: {}: {}: {}", op.outcome == Outcome::pass ? "in part" : name_of(op.outcome),
                          scenario.scenario.name, describe(op.op), *reason);

@@ -103,6 +103,33 @@ TEST(DefectsInCommands, TriageWritesTheErrataFileForTheOneEngineAtFault) {
   EXPECT_FALSE(std::filesystem::exists(out + "/errata.json"));
 }
 
+TEST(DefectsInCommands, ARefusalIsAFaultOnlyWhereItIsTheDefectsSymptom) {
+  const FakeStack declining({.plants = {{.fault = Fault::algorithm_gone}}});
+  const Finished mended = declining.gpurepro({"run", "cudnn-fused-dilated-gradient"});
+  EXPECT_EQ(mended.exit_code, 3) << mended;
+  EXPECT_THAT(mended.out, HasSubstr("declines the call"));
+  EXPECT_EQ(declining.gpurepro({"run", "cudnn-strided-gradient-batch"}).exit_code, 1);
+}
+
+TEST(DefectsInCommands, ANamedAlgorithmThatOnlyTheCallTurnsDownIsUntestedUnlessAHeuristicOffersIt) {
+  const auto exit_code = [](const std::string& number, const std::string& settings) {
+    return FakeStack({.plants = {{.call = "gemm", .algorithm = number, .status = "INVALID_VALUE"}}})
+        .gpurepro(
+            {"run", "-", "--no-measure", "--algorithm", "algo" + number + settings},
+            "schema = 1\n[[op]]\nkind = 'gemm'\ndtype = 'bf16'\nm = 16\nn = 16\nk = 64\nblas_api = 'lt'\n")
+        .exit_code;
+  };
+  EXPECT_EQ(exit_code("66", "{tile=20,stages=35}"), 3);
+  EXPECT_EQ(exit_code("21", "{tile=20}"), 1);
+}
+
+TEST(DefectsInCommands, TheMpsDefectPassesOnlyAsAClientOfMps) {
+  const Words command = {"run", "cublas-mps-share", "--no-measure", "--algorithm", "default"};
+  const Finished alone = FakeStack({.multiprocessors = 132}).gpurepro(command);
+  EXPECT_EQ(alone.exit_code, 3) << alone;
+  EXPECT_EQ(FakeStack({.mps = true, .multiprocessors = 132}).gpurepro(command).exit_code, 0);
+}
+
 TEST(DefectsInCommands, ListShowsTheDefectsOrTheSuiteAndEveryScenarioPassesCheck) {
   const FakeStack fake({.cublas = "13.3.0"});
   EXPECT_THAT(fake.gpurepro({"list", "defects"}).out, HasSubstr("gpurepro run cublas-hopper-division"));

@@ -4,6 +4,7 @@
 #include "ops/gemm/lt_descriptors.h"
 #include "ops/gemm/reference.h"
 #include "ops/gemm/support.h"
+#include "ops/validation.h"
 #include "text/quantities.h"
 #include "text/words.h"
 
@@ -62,10 +63,16 @@ class LtGemm : public LibraryCall {
       if (contains(refusal.status, "INVALID_VALUE")) refusal.outcome = Outcome::declined;
       return refusal;
     }
-    return {std::make_unique<GemmPlan>(offer->algorithm, op_, handles_,
-                                       [this, chosen = offer->chosen](const GemmAddresses& at) {
-                                         return descriptors_.multiply(&chosen, at);
-                                       })};
+    // cublasLtMatmulAlgoCheck does not promise that an algorithm runs, so one that no heuristic offers here
+    // may be turned down only by the call.
+    const bool may_be_lacking = offered == nullptr && op_.role != Role::failed && !find_invalid(op_);
+    const auto multiply = [this, may_be_lacking, chosen = offer->chosen](const GemmAddresses& at) {
+      MaybeFailure failure = descriptors_.multiply(&chosen, at);
+      if (failure && may_be_lacking && contains(failure->status, "INVALID_VALUE"))
+        failure->outcome = Outcome::declined;
+      return failure;
+    };
+    return {std::make_unique<GemmPlan>(offer->algorithm, op_, handles_, multiply)};
   }
 
   Fallible<Reference> reference(Values values, uint64_t seed) override {
