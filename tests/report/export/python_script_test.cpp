@@ -62,6 +62,13 @@ TEST_P(PythonScript, ChecksTheShapesAndValuesOfEveryKindOfOperation) {
   EXPECT_THAT(run.out, ContainsRegex(" has the shape [(0-9, )]+, not [(0-9, )]+\nexit 1\n$"));
 }
 
+TEST(PytorchScript, SaysThatItCannotApplyAWorkspaceLimit) {
+  Scenario scenario{.ops = {{.problem = Gemm{.m = 2, .n = 2, .k = 2}}}};
+  EXPECT_THAT(python_script(scenario, Framework::pytorch), Not(HasSubstr("NOT applied")));
+  scenario.memory.workspace_limit = MiB;
+  EXPECT_THAT(python_script(scenario, Framework::pytorch), HasSubstr("workspace limit is NOT applied"));
+}
+
 TEST(TensorflowScript, AGradientThatTheCpuBuildLacksIsNoFault) {
   const std::filesystem::path prefix = cache_folder() / "tensorflow";
   if (!std::filesystem::exists(prefix / "version"))
