@@ -46,6 +46,9 @@ struct ImportCommand {
         warn(
             fmt::format("left out {} of {}: {}", counted(calls.count, "call"), calls.function, calls.reason));
       }
+      for (const api_log::SkippedCalls& calls : facts.api->simplified)
+        warn(fmt::format("simplified {} of {}: {}", counted(calls.count, "call"), calls.function,
+                         calls.reason));
       if (auto families = api_log::workload_scenarios(*facts.api); !families.empty()) return families;
     }
     if (crashed) return {triage.scenario};

@@ -151,6 +151,22 @@ TEST(MultiprocessorLimit, ALoggedCountTargetIsALimit) {
   EXPECT_EQ(ops[0].call.multiprocessors, std::nullopt);
   EXPECT_EQ(ops[1].call.multiprocessors, 116);
   EXPECT_EQ(ops[2].call.multiprocessors, 52);
+
+  const std::string destroyed =
+      "I! cuBLAS (v12.1) function cublasStatus_t cublasDestroy_v2(cublasHandle_t) called:\n"
+      "i!  handle: type=cublasHandle_t; val=POINTER (IN HEX:0x0x55d0)\ni!Process=7; Thread=1400; GPU=0\n";
+  EXPECT_EQ(read_api_text(target + destroyed + sgemm_record(3, 4, 6)).ops.at(0).call.multiprocessors,
+            std::nullopt);
+}
+
+TEST(MultiprocessorLimit, TheCountThatCublasSeesIsNoLimitOfAWorkload) {
+  const api_log::ApiLog log = read_api_text(
+      "[2026-01-05 10:00:00][cublasLt][7][Trace][cublasLtHSHMatmul] Adesc=[type=R_16F rows=8 cols=4 ld=8] "
+      "Bdesc=[type=R_16F rows=4 cols=2 ld=4] Ddesc=[type=R_16F rows=8 cols=2 ld=8] "
+      "computeDesc=[computeType=COMPUTE_32F scaleType=R_32F smCountTarget=132]\n");
+  EXPECT_EQ(log.ops.at(0).call.multiprocessors, std::nullopt);
+  EXPECT_EQ(log.last_calls.at(0).op.call.multiprocessors, 132);
+  EXPECT_THAT(log.simplified.at(0).reason, HasSubstr("--multiprocessors 132"));
 }
 
 TEST(MultiprocessorLimit, TheRealCudnnGivesTheTargetToEnginesThatTakeOneAndKeepsTheRest) {

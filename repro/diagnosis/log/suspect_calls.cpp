@@ -45,7 +45,9 @@ std::vector<Op> distinct_calls(const std::vector<Op>& calls, size_t most) {
   std::vector<Op> distinct;
   for (const Op& op : calls) {
     const auto is_the_same = [&](const Op& other) {
-      return other.problem == op.problem && other.dtype == op.dtype && other.call == op.call;
+      auto call = op.call;  // of an inner call of cuBLAS's, only the last record keeps the limit
+      if (!call.multiprocessors) call.multiprocessors = other.call.multiprocessors;
+      return other.problem == op.problem && other.dtype == op.dtype && other.call == call;
     };
     if (distinct.size() > most) break;
     if (std::ranges::any_of(distinct, is_the_same)) continue;

@@ -165,6 +165,7 @@ class ApiLogReader::State {
 
   void follow_handle(Record& record) {
     HandleSettings& handle = remembered(handles_, argument_line(record, "handle:"));
+    if (record.function.starts_with("cublasDestroy")) handle = {};  // the next one may get its address
     if (record.function.starts_with("cublasSet")) parse_fields(record);
     if (record.function == "cublasSetMathMode") handle.math_mode = record.arguments().word("mode");
     if (record.function == "cublasSetSmCountTarget")
@@ -181,7 +182,22 @@ class ApiLogReader::State {
     seen_public_call_ = true;
     thread.function = record.function;
     thread.awaits_graph = digest->lacks_graph;
+    if (record.source == Source::cublas_lt && record.function != "cublasLtMatmul")
+      enter_without_limit(*digest, record.function);
     count({record.line, digest}, thread);
+  }
+
+  // cuBLAS tells cuBLASLt how many multiprocessors it sees, which as a rule is all of them. Only the last
+  // calls keep that, for a replay to weigh against its GPU.
+  void enter_without_limit(Digest& digest, const std::string& function) {
+    if (!digest.reading.op || !digest.reading.op->call.multiprocessors) return;
+    Op op = *digest.reading.op;
+    const std::string seen = std::to_string(*std::exchange(op.call.multiprocessors, std::nullopt));
+    if (!digest.tally_entry) digest.tally_entry = tally_.entry_for(op);
+    add_calls(
+        log_.simplified,
+        {function,
+         "if its " + seen + " multiprocessors were not the whole GPU, add --multiprocessors " + seen, 1});
   }
 
   void take_plan(const Record& record, const Function& function, const Known& digest, Thread& thread) {

@@ -36,7 +36,7 @@ constexpr auto function_rows = std::to_array<FunctionRow>({
     {"cublasSetMathMode", {Purpose::setup}},
     {"cublasSetSmCountTarget", {Purpose::setup}},
     {"cublas[GS]et*", {}},
-    {"cublasDestroy*", {}},
+    {"cublasDestroy*", {Purpose::setup}},
     {"cublasLogger*", {}},
     {"cublas*", {Purpose::computes}},
 });
