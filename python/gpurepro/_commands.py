@@ -13,13 +13,22 @@ from gpurepro._result import Result
 
 def _is_text(log: str) -> bool:
     """A mistyped path must be an error, and not a log in which nothing went wrong."""
-    reads_as_text = "\n" in log or ": " in log or (" " in log and not re.search(r"\.\w+$", log))
-    return reads_as_text and not os.path.lexists(log)
+    line = log.strip()
+    if "\n" in line:
+        return not os.path.lexists(log)
+    if os.path.lexists(log) or os.path.isdir(os.path.dirname(line)):
+        return False
+    return ": " in line or (" " in line and not re.search(r"\.\w+$", line))
 
 
 def traceback_of(error: BaseException) -> bytes:
-    lines = traceback.format_exception(type(error), error, error.__traceback__)
-    return "".join(lines).encode(errors="replace")
+    """With the errors that `raise ... from None` hides, since one of them may be the GPU's."""
+    whole = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = whole
+    while link is not None:
+        link.__suppress_context__ = False
+        link = link.__cause__ or link.__context__
+    return "".join(whole.format()).encode(errors="replace")
 
 
 def triage(log: AnyPath | bytes | BaseException, *more: AnyPath, **options: Option) -> Result:

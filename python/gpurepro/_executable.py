@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,11 @@ def _flags(options: Mapping[str, Option]) -> Iterator[str]:
                 yield from (flag, os.fspath(value) if isinstance(value, os.PathLike) else str(value))
 
 
+def _stamp(file: Path) -> tuple[int, int] | None:
+    """Tells a file that was just written from an earlier one of that name."""
+    return (file.stat().st_ino, file.stat().st_mtime_ns) if file.is_file() else None
+
+
 def call(
     command: str,
     operands: Sequence[str],
@@ -66,12 +72,16 @@ def call(
     standard_input: bytes = b"",
     deadline_seconds: float | None = None,
 ) -> Result:
+    # The system then discards exit codes, and Python reports 0, which only a triage's is sure to be.
+    if command != "triage" and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
+        raise Error("this process ignores SIGCHLD, so a fault would read as a pass; set it to SIG_DFL first")
     with tempfile.TemporaryDirectory(prefix="gpurepro-") as folder:
         files = {
             name: options.get(name) or Path(folder, f"result.{extension}")
             for name, extension in (("save", "json"), ("html", "html"))
         }
         document, page = (Path(str(file)) for file in files.values())
+        earlier = {file: _stamp(file) for file in (document, page)}
         done = subprocess.run(
             [find_executable(), command, *operands, *_flags({**options, **files})],
             input=standard_input,
@@ -80,8 +90,9 @@ def call(
             timeout=deadline_seconds,
         )
         messages = done.stderr.decode(errors="replace")
-        if done.returncode not in _EXIT_CODES_OF_A_RESULT or not document.exists():
-            raise Error(messages.strip() or f"gpurepro {command} ended with status {done.returncode}")
+        wrote_both = all(_stamp(file) != stamp for file, stamp in earlier.items())
+        if done.returncode not in _EXIT_CODES_OF_A_RESULT or not wrote_both:
+            raise Error(messages.strip() or f"gpurepro {command} gave no result (status {done.returncode})")
         print(messages, end="", file=sys.stderr)
         content = json.loads(document.read_bytes())
         return Result(

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -71,9 +72,20 @@ class Triage(InAnEmptyFolder):
         self.assertEqual(result["verdict"]["layer"], "memory")
 
     def test_a_mistyped_path_is_an_error_that_names_it(self):
-        for path in ["job.log", "logs", "my logs/job.log", Path("a: b")]:
-            with self.subTest(path=path), self.assertRaisesRegex(gpurepro.Error, str(path)):
+        os.mkdir("runs")
+        for path in ["job.log", "logs", "my logs/job.log", Path("a: b"), "runs/try 2", "job.log\n"]:
+            with self.subTest(path=path), self.assertRaisesRegex(gpurepro.Error, str(path).strip()):
                 gpurepro.triage(path)
+
+    def test_a_gpu_error_that_a_later_one_hides_is_still_read(self):
+        try:
+            try:
+                raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
+            except RuntimeError:
+                raise ValueError("no batch size works") from None
+        except ValueError as error:
+            self.assertEqual(gpurepro.triage(error, no_replay=True)["verdict"]["layer"], "memory")
+            self.assertTrue(error.__suppress_context__)
 
     def test_an_unknown_keyword_is_an_error_that_names_its_option(self):
         with self.assertRaisesRegex(gpurepro.Error, "--no-such"):
@@ -106,6 +118,19 @@ class OnAFakeGpu(InAnEmptyFolder):
         self.assertEqual(json.loads(Path("before.json").read_text()), before)
         self.assertEqual(Path("before.html").read_text(), before.html)
         self.assertEqual(gpurepro.compare("before.json", "after.json").exit_code, 1)
+
+    def test_an_earlier_result_never_stands_for_one_that_was_not_written(self):
+        files = {"save": "kept.json", "html": "kept.html"}
+        for _ in range(2):
+            self.assertEqual(gpurepro.run("small.toml", **files).exit_code, 0)
+        with self.assertRaisesRegex(gpurepro.Error, "no result"):
+            gpurepro.run("small.toml", help=True, **files)
+
+    def test_a_process_that_cannot_learn_an_exit_code_is_told_so(self):
+        self.addCleanup(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        with self.assertRaisesRegex(gpurepro.Error, "SIGCHLD"):
+            gpurepro.run("small.toml")
+        self.assertEqual(gpurepro.triage(LOG, no_replay=True)["verdict"]["layer"], "framework")
 
     def test_a_list_gives_an_option_for_each_item(self):
         shutil.copytree(Path(gpurepro.__file__).parents[1] / "nvidia/cudnn/lib", "new")
