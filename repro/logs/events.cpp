@@ -331,8 +331,10 @@ bool can_lead_to(const Facts& facts, const Event& earlier, const Event& later) {
   const bool is_hardwares = later.complaint != nullptr && later.complaint->sign == Sign::hardware_error;
   if (earlier.trouble == Trouble::finish || (earlier.trouble == Trouble::memory && is_hardwares))
     return false;
+  // A handler that tries again with less is in the chain too, and a refused allocation makes no kernel fault.
+  const bool is_retry = earlier.trouble == Trouble::memory && later.trouble == Trouble::fault;
   if (earlier.complaint != nullptr &&
-      (is_same_message(earlier, later) || is_one_chain(facts, earlier, later)))
+      (is_same_message(earlier, later) || (is_one_chain(facts, earlier, later) && !is_retry)))
     return true;
   if (is_long_before(earlier, later) || is_rumour_of_a_broken_gpu(earlier)) return false;
   const bool has_worked = has_worked_between(facts, earlier, later);

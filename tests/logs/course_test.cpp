@@ -151,6 +151,13 @@ TEST(Course, AnExceptionInTheHandlerLeadsBackToTheFirst) {
             "out_of_memory memory");
 }
 
+TEST(Course, AKernelThatFaultsInTheHandlerOfAShortageIsTheFailure) {
+  EXPECT_THAT(
+      end_of(fatal_shortage + "\nDuring handling of the above exception, another exception occurred:\n\n" +
+             raised("RuntimeError: " + illegal_address)),
+      StartsWith("device_fault"));
+}
+
 TEST(Course, WhatFollowsADeathDoesNotUndoIt) {
   const std::string launcher =
       "E0105 10:00:00.1 7 api.py:8] failed (exitcode: 1) local_rank: 0 (pid: 9) of binary: python\n" +
