@@ -83,6 +83,8 @@ Report check_report(const CheckResult& result) {
   if (refused > 0)
     steps.emplace_back(
         "Correct the operations that are refused below, or try another library with `--stack PATH`.");
+  if (standing_of(result) == Standing::untested)
+    steps.emplace_back("Check what was skipped in a library that has it, with `--stack PATH`.");
   if (!environment) steps.emplace_back("No library was asked; `--stack PATH` builds the descriptors in one.");
   return {"check",
           {headline, next_section(std::move(steps)), Section{"Scenarios", {scenarios}},

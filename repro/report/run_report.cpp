@@ -276,6 +276,27 @@ Headline run_headline(const RunResult& result, const std::vector<LikeGpus>& grou
   return {Tone::warning, (some ? "Not fully tested: " : "Not tested: ") + words, sentences};
 }
 
+std::vector<std::string> untested_steps(const GpuResult& gpu) {
+  bool skipped = false;
+  bool unverified = false;
+  for (const ScenarioResult& scenario : gpu.scenarios) {
+    for (const OpResult& op : scenario.ops) {
+      if (why_untested(op) && op.outcome != scenario.scenario.expected)
+        (op.outcome == Outcome::unverified ? unverified : skipped) = true;
+    }
+  }
+  std::vector<std::string> steps;
+  if (skipped) {
+    steps.emplace_back(
+        "Run what was skipped where its reason does not hold: `--stack PATH` names other libraries, and "
+        "`--device N` another GPU. `gpurepro doctor` lists both.");
+  }
+  if (unverified)
+    steps.emplace_back(
+        "What has no reference cannot be verified; `gpurepro stress` repeats it, to find a crash.");
+  return steps;
+}
+
 std::vector<std::string> run_next_steps(const RunResult& result, const GpuResult& worst) {
   if (result.not_run && result.driver_state != DriverState::ready && standing_of(result) != Standing::fault)
     return {"Run this on the GPU machine. Without a GPU, `gpurepro check` validates scenarios."};
@@ -299,7 +320,7 @@ std::vector<std::string> run_next_steps(const RunResult& result, const GpuResult
   if (std::ranges::count(worst.scenarios, Outcome::inconclusive, &ScenarioResult::outcome) > 0)
     return {
         "Run this again with another release of the libraries as `--stack`, to see whether the error stays."};
-  return {};
+  return untested_steps(worst);
 }
 
 Blocks gpu_blocks(const GpuResult& gpu) {

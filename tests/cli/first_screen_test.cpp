@@ -98,6 +98,16 @@ TEST_F(FirstScreen, AMachineThatCannotBeTestedIsToldWhereToGo) {
   expect_advice_first({}, {"check", gemm}, "--stack");
 }
 
+TEST_F(FirstScreen, WorkThatWasSkippedHasAStepToo) {
+  const std::string huge =
+      folder.write("huge.toml", "schema = 1\nop = [{kind = 'gemm', m = 900000, n = 900000, k = 16}]");
+  EXPECT_THAT(expect_advice_first({}, {"run", huge}, "Run what was skipped"), StartsWith("Not tested"));
+  expect_advice_first({}, {"run", huge, gemm}, "Run what was skipped");
+  expect_advice_first({}, {"sweep", "workspace", huge}, "`gpurepro run`");
+  const FakeStack no_cudnn({.cudnn = ""});
+  expect_advice_first({}, {"check", layer, "--stack", no_cudnn.folder()}, "what was skipped");
+}
+
 TEST_F(FirstScreen, ASweepGivesItsSettingsBeforeItsTables) {
   expect_advice_first({}, {"sweep", "workspace", layer, "--api", "legacy"}, "In PyTorch");
   expect_advice_first({}, {"sweep", "memory", gemm, "--resolution", "64MiB"}, "In PyTorch");

@@ -291,7 +291,8 @@ ReplayedVerdict judge_replay(const Scenario& scenario, const Ladder& ladder) {
         *gap);
     verdict.next_steps = {lacks_reference(ladder)
                               ? stress_advice(scenario, ladder)
-                              : "Run the same command on an idle GPU, with the job's libraries as --stack."};
+                              : "Run the same command on an idle GPU of the job's model, with the job's "
+                                "libraries as --stack."};
   } else {
     verdict.layer = Layer::none;
     verdict.confidence = Confidence::likely;

@@ -48,6 +48,8 @@ Section sweep_next_section(const SweepRecord& record) {
     steps.emplace_back(record.driver_state == DriverState::ready
                            ? "Run `gpurepro doctor` for the cause and its fix."
                            : "Run this on the GPU machine.");
+  } else if (record.answer.empty() && record.complete) {
+    steps.emplace_back("Give the same scenario to `gpurepro run`, which says why it is not verified.");
   }
   return {"Next", {Listing{.items = std::move(steps)}}};
 }
