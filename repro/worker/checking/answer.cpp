@@ -110,7 +110,8 @@ void Answer::use_formula(size_t operand) {
     count = output.elements / kernels::groups_of(output.elements, std::min(count, expected.room));
   }
   expected.sample = {std::min(count, output.elements), output.elements};
-  expected.by_tiles = expected.is_held = false;
+  expected.by_tiles = false;
+  expected.first_held.reset();
   expected.checksum.reset();
 }
 
@@ -141,12 +142,15 @@ MaybeFailure Answer::expect(size_t operand) {
   const auto numbers = checker_->numbers(expected.room, false);
   if (!numbers) return numbers.failure();
   expected.values = *numbers;
+  // Even if there is room for only a stretch: that loads the kernels before any memory is taken away.
   return expected.checksum ? MaybeFailure() : work_out(operand, 0);
 }
 
 // As many slots from `first` on as there is room for.
 MaybeFailure Answer::work_out(size_t operand, int64_t first) {
   Expected& expected = expected_[operand];
+  if (expected.first_held == first) return {};
+  expected.first_held.reset();
   const Stretch stretch{expected.sample, first, std::min(expected.room, expected.sample.count - first),
                         expected.values.get()};
   if (!expected.by_tiles) {
@@ -159,7 +163,7 @@ MaybeFailure Answer::work_out(size_t operand, int64_t first) {
                                        stretch.count * int64_t{sizeof(double)}));
     RETURN_IF_FAILED(checker_->fast()->multiply(recipe_.product->product, values_, stretch));
   }
-  expected.is_held = stretch.count == expected.sample.count;
+  expected.first_held = first;
   return {};
 }
 
@@ -180,7 +184,7 @@ kernels::Comparison Answer::comparison(size_t operand, int64_t first) const {
 std::optional<kernels::Comparison> Answer::first_look(size_t operand) const {
   const Expected& expected = expected_[operand];
   kernels::Comparison look = comparison(operand, 0);
-  if (expected.is_held) return look;
+  if (expected.is_held()) return look;
   if (!expected.checksum || checker_->fast() == nullptr) return std::nullopt;
   look.against = kernels::Against::checksum;
   look.count = expected.sample.total;
@@ -196,14 +200,14 @@ std::optional<kernels::Tally> Answer::read(size_t operand, const kernels::Compar
 
 Fallible<kernels::Tally> Answer::compare(size_t operand, double outlier_error) {
   const Expected& expected = expected_[operand];
-  if (!expected.is_held) {
+  if (!expected.is_held()) {
     if (expected.by_tiles && checker_->fast() == nullptr) use_formula(operand);
     // A call that wrote to its inputs must not have a say in the reference.
     RETURN_IF_FAILED(fill_inputs());
   }
   kernels::Tally total{};
   for (int64_t first = 0; first < expected.sample.count; first += expected.room) {
-    if (!expected.is_held) RETURN_IF_FAILED(work_out(operand, first));
+    RETURN_IF_FAILED(work_out(operand, first));
     kernels::Comparison part = comparison(operand, first);
     part.outlier_error = outlier_error;
     const auto tally = checker_->tally(part);

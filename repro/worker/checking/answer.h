@@ -40,10 +40,12 @@ class Answer {
   struct Expected {
     kernels::Sample sample;
     Numbers values;
-    int64_t room = 0;  // in `values`
-    bool is_held = false;
+    int64_t room = 0;                   // in `values`
+    std::optional<int64_t> first_held;  // the slot at which `values` start, once worked out
     bool by_tiles = false;
     std::optional<uint64_t> checksum;
+
+    bool is_held() const { return first_held && room >= sample.count; }
   };
 
   bool suits_tiles(size_t operand) const;

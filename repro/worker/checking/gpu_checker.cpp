@@ -7,6 +7,7 @@
 #include "worker/checking/fast_kernels.h"
 #include "worker/checking/proof.h"
 #include "worker/checking/slicing.h"
+#include "worker/memory/mapped_host_buffer.h"
 
 namespace gpurepro::inline worker {
 namespace {
@@ -69,11 +70,10 @@ class GpuChecker : public Checker {
   MaybeFailure reserve() override {
     if (is_tried_) return {};
     if (!page_) {
-      RETURN_IF_FAILED(CREATE_OWNED(page_, cuda_driver(), cuMemHostAlloc, cuMemFreeHost,
-                                    most_tallies * sizeof(kernels::Tally),
-                                    unsigned{CU_MEMHOSTALLOC_DEVICEMAP}));
+      auto page = MappedHostBuffer::allocate(most_tallies * sizeof(kernels::Tally));
+      if (!page) return page.failure();
+      page_ = std::move(*page);
     }
-    RETURN_IF_FAILED(CUDA_CALL(cuMemHostGetDevicePointer, &page_on_device_, page_.get(), 0U));
     while (true) {
       const auto flaw = flaw_in_kernels(*this);
       if (!flaw) return flaw.failure();
@@ -86,18 +86,18 @@ class GpuChecker : public Checker {
   }
 
   MaybeFailure queue(std::span<const kernels::Comparison> comparisons) override {
-    if (page_on_device_ == 0) RETURN_IF_FAILED(reserve());
+    if (!page_) RETURN_IF_FAILED(reserve());
     inspections_.clear();
     int64_t used = 0;
     for (size_t first = 0; first < comparisons.size(); first += Inspection::most_comparisons) {
       Inspection& inspection = inspections_.emplace_back(Inspection{
-          .plain = distrust.has_value(), .tallies = as_pointer<kernels::Tally>(page_on_device_) + used});
+          .plain = distrust.has_value(), .tallies = as_pointer<kernels::Tally>(page_.on_device()) + used});
       for (size_t i = first; i < std::min(first + Inspection::most_comparisons, comparisons.size()); ++i)
         inspection.add(comparisons[i]);
       if (used + inspection.blocks() > most_tallies)
         return failure_here(Outcome::skipped, "it has too many large outputs to check");
       // A tally that no block writes must not read as a clean one.
-      std::fill_n(static_cast<kernels::Tally*>(page_.get()) + used, inspection.blocks(),
+      std::fill_n(page_.on_host<kernels::Tally>() + used, inspection.blocks(),
                   kernels::Tally{.inexact = 1, .unwritten = 1, .strays = 1});
       used += inspection.blocks();
       RETURN_IF_FAILED(module_.run(inspection, inspection.blocks()));
@@ -107,7 +107,7 @@ class GpuChecker : public Checker {
 
   Fallible<Tallies> collect() override {
     Tallies totals;
-    const auto* by_block = static_cast<const kernels::Tally*>(page_.get());
+    const auto* by_block = page_.on_host<const kernels::Tally>();
     for (const Inspection& inspection : inspections_) {
       for (int i = 0; i < inspection.count; ++i) totals.push_back(inspection.total(i, by_block));
       by_block += inspection.blocks();
@@ -129,8 +129,7 @@ class GpuChecker : public Checker {
   KernelModule& module_;
   int64_t multiprocessors_;
   FastKernels fast_;
-  Owned<void*> page_;
-  CUdeviceptr page_on_device_ = 0;
+  MappedHostBuffer page_;
   std::vector<Inspection> inspections_;
   bool is_tried_ = false;
 };

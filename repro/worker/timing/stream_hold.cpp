@@ -5,19 +5,19 @@ namespace gpurepro::inline worker {
 Fallible<StreamHold> StreamHold::make(KernelModule& kernels, CUstream stream) {
   if (!kernels.is_loaded()) return Failure{.outcome = Outcome::skipped, .detail = "our kernels did not load"};
   if (const auto kernel = kernels.function("hold_stream"); !kernel) return kernel.failure();
+  auto page = MappedHostBuffer::allocate(sizeof(kernels::StreamGate));
+  if (!page) return page.failure();
   StreamHold hold;
   hold.kernels_ = &kernels;
   hold.stream_ = stream;
-  RETURN_IF_FAILED(CREATE_OWNED(hold.page_, cuda_driver(), cuMemHostAlloc, cuMemFreeHost,
-                                sizeof(kernels::StreamGate), unsigned{CU_MEMHOSTALLOC_DEVICEMAP}));
-  RETURN_IF_FAILED(CUDA_CALL(cuMemHostGetDevicePointer, &hold.gate_on_device_, hold.page_.get(), 0U));
+  hold.page_ = std::move(*page);
   return hold;
 }
 
 MaybeFailure StreamHold::hold(Seconds patience) {
   gate()->open = 0;
   gate()->expired = 0;
-  return kernels_->launch("hold_stream", {}, stream_, gate_on_device_,
+  return kernels_->launch("hold_stream", {}, stream_, page_.on_device(),
                           static_cast<uint64_t>(patience.count() * 1e9));
 }
 

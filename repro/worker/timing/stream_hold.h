@@ -4,6 +4,7 @@
 #include "kernels/stream_gate.h"
 #include "text/quantities.h"
 #include "worker/libraries/kernel_module.h"
+#include "worker/memory/mapped_host_buffer.h"
 
 namespace gpurepro::inline worker {
 
@@ -20,12 +21,11 @@ class StreamHold {
   bool expired() const { return gate()->expired != 0; }
 
  private:
-  volatile kernels::StreamGate* gate() const { return static_cast<kernels::StreamGate*>(page_.get()); }
+  volatile kernels::StreamGate* gate() const { return page_.on_host<kernels::StreamGate>(); }
 
   KernelModule* kernels_ = nullptr;
   CUstream stream_ = nullptr;
-  Owned<void*> page_;
-  CUdeviceptr gate_on_device_ = 0;
+  MappedHostBuffer page_;
 };
 
 }  // namespace gpurepro::inline worker
