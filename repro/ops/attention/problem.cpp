@@ -5,6 +5,7 @@
 #include "ops/field_list.h"
 #include "ops/layer_use.h"
 #include "ops/shrinking.h"
+#include "ops/strides.h"
 #include "ops/validation.h"
 #include "text/words.h"
 
@@ -13,27 +14,6 @@ namespace {
 
 constexpr std::array stride_keys = {"q_strides",  "k_strides",  "v_strides",  "o_strides",
                                     "do_strides", "dq_strides", "dk_strides", "dv_strides"};
-
-int64_t span_of(const TensorShape& shape) {
-  if (shape.elements() == 0) return 0;
-  Dims steps = {1};
-  for (size_t axis = 0; axis < shape.dims.size(); ++axis)
-    steps.push_back(product({shape.dims[axis] - 1, shape.strides[axis]}));
-  return sum(steps);
-}
-
-// Whether each axis steps over all of those with shorter strides.
-bool is_nested(const TensorShape& shape) {
-  std::array<size_t, 4> axes = {3, 2, 1, 0};
-  std::ranges::stable_sort(axes, {}, [&](size_t axis) { return shape.strides[axis]; });
-  int64_t covered = 1;
-  for (const size_t axis : axes) {
-    if (shape.dims[axis] <= 1) continue;
-    if (shape.strides[axis] < covered) return false;
-    covered = sum({covered, product({shape.dims[axis] - 1, shape.strides[axis]})});
-  }
-  return true;
-}
 
 class AttentionProblem final : public ProblemOf<Attention> {
  public:
@@ -106,7 +86,7 @@ class AttentionProblem final : public ProblemOf<Attention> {
       check.require(given.empty() || (given.size() == 3 && std::ranges::min(given) >= 0),
                     stride_keys.at(part),
                     "must be three numbers that are not negative: the strides of batch, head and token");
-      check.require(given.empty() || is_nested(shape_of(*this, static_cast<Part>(part))),
+      check.require(given.empty() || !overlaps_itself(shape_of(*this, static_cast<Part>(part))),
                     stride_keys.at(part), "make elements overlap");
     }
     check.require(std::isfinite(logit_scale()) && logit_scale() > 0, "scale", "must be a positive float");

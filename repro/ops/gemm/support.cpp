@@ -18,11 +18,9 @@ struct Need {
 };
 
 Fallible<Version> capability_of_card() {
-  const auto major = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-  if (!major) return major.failure();
-  const auto minor = device_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  if (!minor) return minor.failure();
-  return Version{*major, *minor};
+  const auto capability = compute_capability();
+  if (!capability) return capability.failure();
+  return Version{*capability / 10, *capability % 10};
 }
 
 // A kernel that hangs can keep the GPU until it is reset. See cublas-fp8-hang and cublas-grouped-workspace

@@ -6,7 +6,7 @@
 #include "ops/graph/problem/calculation.h"
 #include "ops/graph/problem/descriptors.h"
 #include "report/export/export_data.h"
-#include "scenario/tuned_name.h"
+#include "text/bad_input.h"
 #include "text/json.h"
 #include "text/overloaded.h"
 
@@ -124,21 +124,6 @@ double rounding_of(const Calculation& calculation) {
   return calculation.exact ? std::min(usual, 3e-2) : 4 * usual;
 }
 
-void add_engine(Json& data, const std::string& algorithm) {
-  const auto name = parse_tuned_name("eng", algorithm);
-  std::vector<std::string> knobs;
-  for (const auto& [key, value] : name ? name->settings : std::vector<TunedName::Setting>()) {
-    if (key.starts_with('k') && parse_integer(key.substr(1)))
-      knobs.push_back(fmt::format("{{{}, {}}}", *parse_integer(key.substr(1)), value));
-  }
-  if (name && knobs.size() == name->settings.size()) {
-    data["algorithm"] = fmt::format("/*engine=*/{}, /*knobs=*/{{{}}}", name->number, fmt::join(knobs, ", "));
-  } else {
-    data["cpp_objection"] =
-        fmt::format("the algorithm {:?} is not an engine, such as eng23{{k2=1}}", algorithm);
-  }
-}
-
 }  // namespace
 
 Json export_data(const Op& op) {
@@ -179,7 +164,11 @@ Json export_data(const Op& op) {
                    {"graph_fp8", has_type(GraphType::e4m3) || has_type(GraphType::e5m2)}});
   if (!calculation.unverified.empty())
     data["pytorch_objection"] = "PyTorch could not be checked on it, since " + calculation.unverified;
-  if (named) add_engine(data, *named);
+  try {
+    if (named) data["algorithm"] = exported_engine(*named);
+  } catch (const BadInput& error) {
+    data["cpp_objection"] = error.what();
+  }
   return data;
 }
 

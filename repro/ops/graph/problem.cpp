@@ -8,6 +8,7 @@
 #include "ops/graph/problem/simpler.h"
 #include "ops/graph/problem/sizes.h"
 #include "ops/layer_use.h"
+#include "ops/strides.h"
 
 namespace gpurepro::inline graph {
 
@@ -225,13 +226,7 @@ Dims Graph::Tensor::actual_strides() const {
   return packed;
 }
 
-int64_t Graph::Tensor::span() const {
-  const Dims steps = actual_strides();
-  int64_t elements = 1;
-  for (size_t axis = 0; axis < dims.size(); ++axis)
-    elements = sum({elements, product({dims[axis] - 1, steps[axis]})});
-  return product(dims) == 0 ? 0 : elements;
-}
+int64_t Graph::Tensor::span() const { return span_of({dims, actual_strides()}); }
 
 const Graph::Tensor* Graph::find(std::string_view name) const {
   const auto found = std::ranges::find(tensors, name, &Tensor::name);

@@ -6,6 +6,7 @@
 #include "ops/graph/problem/inspection.h"
 #include "ops/graph/problem/node_types.h"
 #include "ops/graph/problem/spread.h"
+#include "ops/strides.h"
 
 namespace gpurepro::inline graph {
 namespace {
@@ -31,19 +32,6 @@ DataType narrowest_type(const Graph& graph, DataType type) {
   return DataType::f64;
 }
 
-bool overlaps_itself(const Graph::Tensor& tensor) {
-  std::vector<std::pair<int64_t, int64_t>> axes;
-  for (size_t axis = 0; const int64_t stride : tensor.actual_strides())
-    axes.emplace_back(stride, tensor.dims[axis++]);
-  std::ranges::sort(axes);
-  int64_t span = 1;
-  for (const auto& [stride, size] : axes) {
-    if (size > 1 && stride < span) return true;
-    span = sum({span, product({size - 1, stride})});
-  }
-  return false;
-}
-
 // cuDNN knows attention by its pattern, and runs kernels that follow the graph only in outline. They use its
 // inner tensors as scratch, and read a meaning into the scalars of a mask.
 bool is_attention(const Graph& graph) {
@@ -61,7 +49,8 @@ Calculation::Output output_of(const Graph& graph, const Graph::Tensor& tensor, s
     spread.lower(Trust::finite, "an engine for attention may use " + tensor.name + " as scratch");
   if (is_attention(graph) && std::ranges::count(graph.nodes, "select", &Graph::Node::op) > 0)
     spread.lower(Trust::nothing, "its attention has a mask, whose values no log holds");
-  if (overlaps_itself(tensor) || (starts_at_zero && tensor.span() > product(tensor.dims)))
+  if (overlaps_itself({tensor.dims, tensor.actual_strides()}) ||
+      (starts_at_zero && tensor.span() > product(tensor.dims)))
     spread.lower(Trust::nothing, "the strides of " + tensor.name + " leave open what it must hold");
   return {step, spread.trust, starts_at_zero, spread.typical};
 }
