@@ -374,4 +374,8 @@ ApiLog ApiLogReader::finish() {
   return so_far();
 }
 
+bool is_api_log_line(std::string_view line) {
+  return !find_heading(line).empty() || read_lt_line(line) || may_hold_claimed_line(line);
+}
+
 }  // namespace gpurepro::api_log

@@ -13,6 +13,9 @@
 
 namespace gpurepro::api_log {
 
+// Whether a record starts on this line, after any prefix.
+bool is_api_log_line(std::string_view line);
+
 struct LoggedCall {
   int64_t line = 0;
   Op op;

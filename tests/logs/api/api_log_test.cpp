@@ -109,6 +109,8 @@ TEST(ApiLog, PrefixesCarriageReturnsAndForeignLinesChangeNothing) {
     soiled += fmt::format("[rank0]: {}\r\nloss: 0.5\n", line);
   EXPECT_EQ(read_api_text(clean).ops.size(), 2);
   EXPECT_TRUE(read_api_text(soiled).ops == read_api_text(clean).ops);
+  EXPECT_TRUE(api_log::is_api_log_line(split(soiled, '\n')[0]));
+  EXPECT_FALSE(api_log::is_api_log_line("Loaded cuDNN version 8907"));
 }
 
 TEST(ApiLog, AColumnMajorProductBecomesRowMajorWithTheHandlesMath) {
