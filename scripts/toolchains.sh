@@ -26,7 +26,7 @@ use_conda_nvcc() {
 
 use_conda_cuda_headers() {
   conda_install "$cache/cuda-headers" --no-deps {cuda-cudart-dev,cuda-crt-dev,cuda-cccl}_"$conda_platform=13.1" \
-    cuda-{nvml,nvrtc}-dev=13.1 cuda-nvrtc-dev=13.1 libcublas-dev=13.2 libcudnn-dev=9.20
+    cuda-{nvml,nvrtc}-dev=13.1 libcublas-dev=13.2 libcudnn-dev=9.20
   cuda_roots+=("$cache/cuda-headers" "$cache"/cuda-headers/targets/*)
 }
 
