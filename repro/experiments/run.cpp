@@ -96,14 +96,16 @@ void excuse_shortage(OpResult& result, const MemoryLimits& memory, const Environ
 
 // A defect's scenario asks whether that defect is here. Many were mended by withdrawing the kernel, and many
 // cards never had it, so a refusal counts only where it is the defect's own symptom.
-void excuse_refusal(OpResult& result, const Scenario& scenario) {
+bool excuses_refusals(const Scenario& scenario) {
   using enum knowledge::Symptom;
   const auto known = knowledge::defects();
   const auto defect = std::ranges::find(known, scenario.name, &knowledge::Defect::id);
   const auto is_refusal = [](auto symptom) { return symptom == no_algorithm || symptom == call_failed; };
-  if (result.outcome != Outcome::declined || !result.failure || defect == known.end() ||
-      std::ranges::any_of(defect->symptom, is_refusal))
-    return;
+  return defect != known.end() && std::ranges::none_of(defect->symptom, is_refusal);
+}
+
+void excuse_refusal(OpResult& result, const Scenario& scenario) {
+  if (result.outcome != Outcome::declined || !result.failure || !excuses_refusals(scenario)) return;
   result.outcome = Outcome::skipped;
   result.failure =
       Failure{Outcome::skipped, result.failure->stage, "", "",
@@ -238,6 +240,13 @@ class GpuReplay {
         excuse_shortage(op, scenario.memory, ladder.environment);
         if (index == current.ops.size() || (shows_fault(op) && op.outcome > current.ops[index].outcome))
           record(std::move(op), index, current);
+      }
+      if (current.verdict->layer == Layer::library && current.outcome <= Outcome::pass &&
+          excuses_refusals(scenario)) {
+        current.verdict =
+            Verdict{.basis = current.verdict->basis,
+                    .summary = "This card or release declines the call, so the defect cannot show.",
+                    .next_steps = {"Run it on a card and release that the defect affects."}};
       }
     });
   }

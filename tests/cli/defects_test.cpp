@@ -108,6 +108,8 @@ TEST(DefectsInCommands, ARefusalIsAFaultOnlyWhereItIsTheDefectsSymptom) {
   const Finished mended = declining.gpurepro({"run", "cudnn-fused-dilated-gradient"});
   EXPECT_EQ(mended.exit_code, 3) << mended;
   EXPECT_THAT(mended.out, HasSubstr("declines the call"));
+  EXPECT_THAT(declining.gpurepro({"run", "cudnn-fused-dilated-gradient", "--isolate"}).out,
+              HasSubstr("Verdict: undecided"));
   EXPECT_EQ(declining.gpurepro({"run", "cudnn-strided-gradient-batch"}).exit_code, 1);
 }
 
@@ -127,6 +129,9 @@ TEST(DefectsInCommands, TheMpsDefectPassesOnlyAsAClientOfMps) {
   const Words command = {"run", "cublas-mps-share", "--no-measure", "--algorithm", "default"};
   const Finished alone = FakeStack({.multiprocessors = 132}).gpurepro(command);
   EXPECT_EQ(alone.exit_code, 3) << alone;
+  EXPECT_THAT(
+      FakeStack({.multiprocessors = 132}).gpurepro({"stress", "cublas-mps-share", "--iterations", "4"}).out,
+      HasSubstr("no MPS server"));
   EXPECT_EQ(FakeStack({.mps = true, .multiprocessors = 132}).gpurepro(command).exit_code, 0);
 }
 

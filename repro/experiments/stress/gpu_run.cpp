@@ -24,6 +24,14 @@ constexpr int64_t batches_between_memory_tests = 64;
 // The libraries cache something for every shape that they meet, so a worker serves only so many.
 constexpr int64_t random_problems_for_a_worker = 20'000;
 
+// Some defects show only to a client of MPS, and no other limit stands in for its share.
+bool is_of_mps_client(const Scenario& scenario) {
+  const auto is_limited = [&](const Op& op) {
+    return op.call.multiprocessors || scenario.call.multiprocessors;
+  };
+  return scenario.origin.mps_percentage && std::ranges::any_of(scenario.ops, is_limited);
+}
+
 class GpuRun {
  public:
   GpuRun(const StressOptions& options, Runner& runner, const GpuProgress& progress)
@@ -43,6 +51,9 @@ class GpuRun {
       if (!interrupted()) leaks_.finish(runner_);
     }
     take_stock();
+    if (std::ranges::any_of(options_.scenarios, is_of_mps_client) &&
+        !result_.environment.gpu.value_or(Gpu{}).mps)
+      result_.untested.emplace_back("the scenario is of an MPS client, and no MPS server runs here");
     if (const auto& reason = result_.environment.host_reference) {
       ledger_.note(fmt::format("the host checked each launch, which is much slower, because {}", *reason));
     }

@@ -65,6 +65,7 @@ class GemmCheck {
     Reference made{
         .operands = operands_, .longest_sum = gemm_.k, .scratch_count = grouped_ ? 3 * gemm_.batch : 0};
     if (has_unknown_gradient()) made.unverified = "cuBLASLt's manual does not say how dbias is scaled";
+    if (has_long_gradient()) made.unverified = "each element of dbias is too long a sum for the reference";
     made.recipe = [*this](const std::vector<kernels::Source>& in, const double* scratch) {
       return recipe(in, scratch);
     };
@@ -82,6 +83,9 @@ class GemmCheck {
   std::string_view addend_name() const { return gemm_.out_of_place ? "c" : "initial c"; }
   bool has_block_scales() const { return scaling_of_a(gemm_) > Gemm::Scaling::tensor; }
   bool starts_as_c() const { return !gemm_.out_of_place && gemm_.beta != 0; }
+  bool has_long_gradient() const {
+    return epilogue_.bias_gradient && epilogue_.reads_aux && product({gemm_.m, gemm_.k}) > 10'000'000;
+  }
   bool has_unknown_gradient() const {
     const bool is_scaled =
         gemm_.alpha != 1 || std::max(scaling_of_a(gemm_), scaling_of_b(gemm_)) != Gemm::Scaling::none;
@@ -215,8 +219,8 @@ class GemmCheck {
       // The inputs are not thinned for so long a sum, whose parts may be rounded.
       allow_for_gelu(gradient);
       gradient.least_scale = std::sqrt(static_cast<double>(std::max<int64_t>(rows, 1)));
-      gradient.terms = product({rows, gradient.terms});
-      gradient.only_finite = has_unknown_gradient();
+      gradient.terms = has_long_gradient() ? 1 : product({rows, gradient.terms});
+      gradient.only_finite = has_unknown_gradient() || has_long_gradient();
     });
     adjust("d block scale", [&](Operand& scales) {
       scales.precision = DataType::f32;
@@ -303,6 +307,7 @@ class GemmCheck {
       output.which = which;
       give(name, output);
     }
+    if (has_long_gradient()) give("dbias", kernels::Pattern{});
 
     if (types_.a == DataType::e2m1) {
       give("a", kernels::PackedFp4{in[0].pattern});

@@ -106,6 +106,8 @@ TEST(FusedGemm, WhatTheCardOrTheReleaseLacksIsSkippedWithTheReason) {
   EXPECT_THAT(reason({.cublas = "12.1.3"}, group), HasSubstr("needs cuBLAS 12.5"));
   EXPECT_THAT(reason({}, group + ", blas_api='lt'"), HasSubstr("needs cuBLAS 13.2"));
   EXPECT_EQ(reason({}, small_fp8 + ", alpha=0.5, epilogue='bgrad_b'"), "unverified");
+  EXPECT_EQ(reason({}, "kind='gemm', dtype='bf16', m=3200, n=1, k=3200, epilogue='dgelu_bgrad'"),
+            "unverified");
   // What the manual promises is the library's to answer for.
   EXPECT_EQ(reason({.plants = {{Fault::algorithm_gone}}}, small_fp8), "declined");
   const std::string whole = "kind='gemm', dtype='i8', blas_api='lt', m=8, n=8, k=16, transpose_b=true";
