@@ -2,6 +2,7 @@
 #include "ops/attention/frontend.h"
 #include "ops/attention/reference.h"
 #include "text/json.h"
+#include "text/quantities.h"
 #include "text/words.h"
 #include "worker/calls/graph/engines.h"
 #include "worker/libraries/driver.h"
