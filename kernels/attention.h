@@ -39,7 +39,8 @@ struct DistinctHeads {
 
   HOST_DEVICE int64_t count() const { return items * groups * members; }
   HOST_DEVICE int64_t number(int64_t item, int64_t head) const {
-    return ((((item % items) * groups) + (head / group_size % groups)) * members) + (head % group_size % members);
+    return ((((item % items) * groups) + (head / group_size % groups)) * members) +
+           (head % group_size % members);
   }
 };
 
@@ -116,7 +117,8 @@ struct MaskedScores {
     const int64_t key = index % keys;
     if (query >= query_length || key >= key_length || key - query < least_offset || key - query > most_offset)
       return -HUGE_VAL;
-    return scores[index] + (has_bias ? bias.at(item, head, query % bias.axes.size[2], key % bias.axes.size[3]) : 0);
+    return scores[index] +
+           (has_bias ? bias.at(item, head, query % bias.axes.size[2], key % bias.axes.size[3]) : 0);
   }
 };
 
@@ -181,7 +183,8 @@ struct BlockSum {
     const double* corner = values + (sums_columns ? index * columns : index);
     double sum = 0;
     for (int64_t row = 0; row < (sums_rows ? rows : 1); ++row) {
-      for (int64_t column = 0; column < (sums_columns ? columns : 1); ++column) sum += corner[(row * columns) + column];
+      for (int64_t column = 0; column < (sums_columns ? columns : 1); ++column)
+        sum += corner[(row * columns) + column];
     }
     return start[index] + (factor * sum);
   }

@@ -110,7 +110,8 @@ class Climb {
     if (ladder_.limits_skipped) return;
     for (auto faults = limited_faults_.begin(); OpTrial& trial : ladder_.ops) {
       trial.limited = std::move(*faults++);
-      if (std::ranges::none_of(with_ample_memory_as_job(trial), ran_cleanly, &AttemptResult::outcome)) continue;
+      if (std::ranges::none_of(with_ample_memory_as_job(trial), ran_cleanly, &AttemptResult::outcome))
+        continue;
       if (scenario_.memory.any() && trial.limited.empty()) under_limits(trial);
       if (has_policy(trial.op)) with_policy(trial);
     }

@@ -42,7 +42,8 @@ enum class Computation {
 };
 constexpr auto names(Computation) {
   return name_list("gemm", "grouped_gemm", "conv_forward", "conv_backward_data", "conv_backward_filter",
-                   "batch_norm", "pooling", "rnn", "attention_forward", "attention_backward", "graph", "allocate");
+                   "batch_norm", "pooling", "rnn", "attention_forward", "attention_backward", "graph",
+                   "allocate");
 }
 
 enum class Element { f32, f16, bf16, f64, fp8, fp4, int8 };

@@ -54,8 +54,8 @@ Json schema_of_rows(const Field::Tables& tables) {
   return schema_of_list(row);
 }
 
-// The keys that a family takes, for when `kind` is one of its own.
-Json schema_of_family(Problem problem, const Json& kinds) {
+// The keys that these kinds take, for when `kind` is one of them.
+Json schema_of_kinds(Problem problem, const Json& kinds) {
   FieldList fields;
   problem->list_fields(fields);
   Json keys = Json::array();
@@ -84,14 +84,16 @@ Json schema_of_op() {
 
   Json all_kinds = Json::array();
   Json cases = Json::array();
-  for (const Problem& first : one_of_each_family()) {
-    Json kinds = Json::array();
-    for (const Problem& blank : blank_problems()) {
-      if (&blank->family() == &first->family()) kinds.push_back(blank->kind());
-    }
-    all_kinds.insert(all_kinds.end(), kinds.begin(), kinds.end());
-    cases.push_back(schema_of_family(first, kinds));
+  // Kinds that take the same keys share a case.
+  std::vector<std::pair<Json, Problem>> groups;
+  const auto keys_of = [](const Problem& problem) { return schema_of_kinds(problem, Json::array()); };
+  for (const Problem& blank : blank_problems()) {
+    if (groups.empty() || keys_of(groups.back().second) != keys_of(blank))
+      groups.emplace_back(Json::array(), blank);
+    groups.back().first.push_back(blank->kind());
+    all_kinds.push_back(blank->kind());
   }
+  for (const auto& [kinds, first] : groups) cases.push_back(schema_of_kinds(first, kinds));
   shared["kind"] = schema_of_one_or_list({{"enum", all_kinds}});
   return {{"type", "object"},
           {"properties", shared},

@@ -22,7 +22,7 @@ TEST(BurnIn, RunsEveryTypeAndTestsNineTenthsOfTheFreeMemory) {
   const Finished run = FakeStack().gpurepro({"stress", "--duration", "1ms", "--json"});
   ASSERT_EQ(run.exit_code, 0) << run;
   const Json gpu = run.json()["gpus"][0];
-  EXPECT_EQ(gpu["work"].size(), 9U);
+  EXPECT_EQ(gpu["work"].size(), 11U);
   for (const Json& work : gpu["work"]) EXPECT_GT(work["tflops"], 0) << work;
   EXPECT_GT(gpu["memory"]["free_bytes"], 130 * GiB);
   EXPECT_GE(gpu["memory"]["tested_bytes"], gpu["memory"]["free_bytes"].get<int64_t>() / 10 * 9);

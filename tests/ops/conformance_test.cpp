@@ -64,8 +64,8 @@ TEST_P(Conformance, PassesOnASoundStackAndOlderLibrariesSkipOnlyWhatTheyLack) {
        {std::pair{"7.6.5", "10.2.2"}, {"8.0.5", "11.2.1"}, {"8.9.7", "12.1.3"}, {"9.19.0", "13.1.0"}}) {
     const FakeStack fake({.cudnn = cudnn, .cublas = cublas});
     Runner runner(fake.runner_options());
-    const bool is_old = std::string_view(cudnn) < "8.1";
     for (const Op& op : runnable()) {
+      const bool is_old = std::string_view(cudnn) < (op.problem->family().graph_api_only ? "9" : "8.1");
       // The fake has only the later cuBLASLt's signatures. The real 10.2 witnesses its own.
       if (*cudnn == '7' && op.interface() == "lt") continue;
       const AttemptResult result = runner.attempt({.op = op});
@@ -152,7 +152,8 @@ TEST_P(Conformance, ShrinksUntilOnlyTheSizeThatMattersIsLeft) {
     });
     Op smallest = result.smallest.value().ops.at(0);
     for (bool matters = true; const Dimension& dimension : smallest.problem->dimensions()) {
-      EXPECT_EQ(*dimension.value, std::exchange(matters, false) ? 7 : dimension.least) << dimension.name << " of " << describe(smallest);
+      EXPECT_EQ(*dimension.value, std::exchange(matters, false) ? 7 : dimension.least)
+          << dimension.name << " of " << describe(smallest);
     }
   }
 }

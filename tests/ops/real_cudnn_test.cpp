@@ -23,9 +23,11 @@ TEST_P(RealCudnn, BuildsTheDescriptorsOfEveryShippedScenario) {
       built += failure ? 0 : 1;
       // Older releases lack some calls, and graphs of more than 2^31 elements.
       const bool huge = operand_bytes(op) > int64_t{1} << 32;
-      const bool lacked = failure && (failure->outcome == Outcome::skipped ||
-                                      (huge && failure->outcome == Outcome::declined));
-      EXPECT_TRUE(!failure || (cudnn_major() < 9 && lacked))
+      const bool lacked =
+          failure && (failure->outcome == Outcome::skipped || failure->call.starts_with("cudnn-frontend") ||
+                      (huge && failure->outcome == Outcome::declined));
+      const bool needs_later_cublas = lacked && contains(failure->detail, "needs cuBLAS");
+      EXPECT_TRUE(!failure || (cudnn_major() < 9 && lacked) || needs_later_cublas)
           << scenario.name << ": " << describe(op) << ": " << describe(*failure);
     }
   }

@@ -160,6 +160,9 @@ class ApiLogReader::State {
 
   void take(Record& record, const Function& function) {
     if (function.purpose == Purpose::none) return;
+    // cuDNN cuts a record off at about 64 KiB, and with it the line that names its thread.
+    if (record.thread.empty()) record.thread = last_thread_;
+    last_thread_ = record.thread;
     Thread& thread = remembered(threads_, record.thread);
     const Call unplanned = std::exchange(thread.unplanned, {});
     const size_t signature = std::exchange(thread.signature, 0);
@@ -348,6 +351,7 @@ class ApiLogReader::State {
   ByText<Heading> headings_;
   ByText<std::optional<Function>> functions_;
   ByText<Thread> threads_;
+  std::string last_thread_;
   ByText<HandleSettings> handles_;
   std::vector<Call> last_calls_;
   std::vector<Call> calls_before_error_;

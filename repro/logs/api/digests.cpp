@@ -99,6 +99,8 @@ Digest Digests::digest(Record& record, const Function& function) const {
 
 void Digests::read_tree(const Record& record, Digest& digest) const {
   GraphReading tree = read_graph_tree(record.arguments());
+  if (tree.graph && !record.whole && !tree.graph->is_lone_convolution())
+    tree = {.flaw = "its graph is cut off, and may have more nodes"};
   if (!tree.graph || !tree.graph->is_lone_convolution())
     digest.signature = tree_signature(record.arguments());
   if (const auto json = graphs_.find(digest.signature); json != graphs_.end()) {

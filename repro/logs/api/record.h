@@ -56,10 +56,10 @@ struct Record {
   int64_t line = 0;
   std::string version;  // "9.19.0"; cuBLASLt gives none
   std::string function;
-  std::string thread;     // with its process
-  std::string math_mode;  // the cuBLAS handle's, where the record's last line gives it
+  std::string thread;        // with its process
+  std::string math_mode;     // the cuBLAS handle's, where the record's last line gives it
   int64_t count_target = 0;  // the handle's limit on multiprocessors
-  std::string message;    // an error's
+  std::string message;       // an error's
   std::vector<Field> fields;
   bool whole = false;     // it reached its last line
   std::string body;       // the lines of its arguments, which parse_fields makes the fields of

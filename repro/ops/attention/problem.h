@@ -43,7 +43,7 @@ struct Attention {
   double dropout = 0;
   bool inference = false;      // the forward pass keeps no statistics
   bool deterministic = false;  // asked of the backward pass
-  bool composite = false;      // lowered to products and pointwise nodes, even where cuDNN has one node for it
+  bool composite = false;  // lowered to products and pointwise nodes, even where cuDNN has one node for it
   std::optional<DataType> gradient_dtype;  // in FP8
 
   bool is_backward() const { return pass == Pass::backward; }

@@ -42,17 +42,21 @@ int64_t share_of(int64_t length, int64_t twelfths) { return std::max<int64_t>(le
 }  // namespace
 
 double Attention::logit_scale() const {
-  return static_cast<float>(scale.value_or(1 / std::sqrt(static_cast<double>(std::max<int64_t>(head_size, 1)))));
+  return static_cast<float>(
+      scale.value_or(1 / std::sqrt(static_cast<double>(std::max<int64_t>(head_size, 1)))));
 }
 
 TensorShape shape_of(const Attention& attention, Attention::Part part) {
   const Dims dims = dims_of(attention, part);
   const Dims& given = attention.strides.at(part);
-  return {dims, given.size() == 3 ? Dims{given[0], given[1], given[2], 1} : packed_strides(dims, attention.layout)};
+  return {dims,
+          given.size() == 3 ? Dims{given[0], given[1], given[2], 1} : packed_strides(dims, attention.layout)};
 }
 
 TensorShape bias_shape(const Attention& attention) {
-  const auto along = [&](const char* axis, int64_t size) { return contains(attention.bias, axis) ? size : 1; };
+  const auto along = [&](const char* axis, int64_t size) {
+    return contains(attention.bias, axis) ? size : 1;
+  };
   return row_major_shape({along("b", attention.batch), along("h", attention.heads),
                           along("q", attention.queries), along("k", attention.key_count())});
 }
@@ -71,7 +75,9 @@ Dims key_lengths_of(const Attention& attention) {
 }
 
 void take_shapes(Attention& attention, const std::vector<TensorShape>& shapes) {
-  const auto unless = [](int64_t value, int64_t usual) { return value == usual ? std::nullopt : std::optional(value); };
+  const auto unless = [](int64_t value, int64_t usual) {
+    return value == usual ? std::nullopt : std::optional(value);
+  };
   const Dims& queries = shapes.at(Attention::q).dims;
   const Dims& values = shapes.at(Attention::v).dims;
   attention.batch = queries[0];
@@ -84,7 +90,8 @@ void take_shapes(Attention& attention, const std::vector<TensorShape>& shapes) {
 
   using enum Attention::Order;
   attention.layout = std::ranges::max({bhsd, bshd, sbhd}, {}, [&](Attention::Order order) {
-    return std::ranges::count_if(shapes, [&](const TensorShape& shape) { return is_packed_as(shape, order); });
+    return std::ranges::count_if(shapes,
+                                 [&](const TensorShape& shape) { return is_packed_as(shape, order); });
   });
   for (size_t part = 0; part < shapes.size(); ++part) {
     if (!is_packed_as(shapes[part], attention.layout))

@@ -174,7 +174,8 @@ AttentionSteps::AttentionSteps(const Attention& attention, DataType type, Attent
   // Items may repeat only when their lengths do. Periods are odd, since tiles and grids seldom are.
   const int64_t cycle = std::lcm(query_lengths().count, key_lengths().count);
   int64_t cycles = (attention.batch + cycle - 1) / cycle;
-  for (lay_out(); distinct_.count() > most_distinct_heads || scratch_count_ > most_scratch || terms() > most_terms;
+  for (lay_out();
+       distinct_.count() > most_distinct_heads || scratch_count_ > most_scratch || terms() > most_terms;
        lay_out()) {
     int64_t& period = *std::ranges::max({&cycles, &distinct_.groups, &distinct_.members}, {},
                                         [](const int64_t* one) { return *one; });
@@ -218,9 +219,9 @@ void AttentionSteps::lay_out() {
 }
 
 double AttentionSteps::terms() const {
-  return static_cast<double>(product({distinct_.count(), attention_.queries, attention_.key_count(),
-                                      attention_.head_size + attention_.value_width(),
-                                      attention_.is_backward() ? 3 : 1}));
+  return static_cast<double>(
+      product({distinct_.count(), attention_.queries, attention_.key_count(),
+               attention_.head_size + attention_.value_width(), attention_.is_backward() ? 3 : 1}));
 }
 
 kernels::DistinctHeads AttentionSteps::heads_of(const std::string& tensor) const {
@@ -232,11 +233,13 @@ kernels::DistinctHeads AttentionSteps::heads_of(const std::string& tensor) const
 }
 
 kernels::Lengths AttentionSteps::query_lengths() const {
-  return as_lengths(attention_.padded ? query_lengths_of(attention_) : Dims{attention_.queries}, attention_.batch);
+  return as_lengths(attention_.padded ? query_lengths_of(attention_) : Dims{attention_.queries},
+                    attention_.batch);
 }
 
 kernels::Lengths AttentionSteps::key_lengths() const {
-  return as_lengths(attention_.padded ? key_lengths_of(attention_) : Dims{attention_.key_count()}, attention_.batch);
+  return as_lengths(attention_.padded ? key_lengths_of(attention_) : Dims{attention_.key_count()},
+                    attention_.batch);
 }
 
 std::vector<Step> AttentionSteps::steps(const double* scratch) const {

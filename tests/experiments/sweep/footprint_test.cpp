@@ -97,7 +97,9 @@ TEST(Footprint, WeightsCountOnceHoweverTheirProductsAreListed) {
 
 TEST(Footprint, TheBuiltInTransformerHasTheWeightsOfItsModel) {
   const int64_t parameters = (int64_t{24} * 12 * 1024 * 1024) + (int64_t{50257} * 1024);
-  EXPECT_EQ(footprint_at(load_scenarios({"transformer"}).at(0).ops, 8, 8).weight_bytes, 2 * parameters);
+  const int64_t fp8_copies = int64_t{24} * 3 * 4096 * 1024;  // of both MLP matrices, and of one transposed
+  EXPECT_EQ(footprint_at(load_scenarios({"transformer"}).at(0).ops, 8, 8).weight_bytes,
+            (2 * parameters) + fp8_copies);
 }
 
 TEST(Footprint, TheGradientsOfABatchedProductKeepNoActivations) {

@@ -21,7 +21,10 @@ Json frontend_graph() {
                        {"outputs", {{"O", 14}}}};
   for (int id = 11; id <= 14; ++id) {
     const int heads = id == 12 || id == 13 ? 2 : 4;
-    graph["tensors"].push_back({{"uid", id}, {"data_type", nullptr}, {"dim", {3, heads, 96, 32}}, {"stride", {96 * heads * 32, 32, heads * 32, 1}}});
+    graph["tensors"].push_back({{"uid", id},
+                                {"data_type", nullptr},
+                                {"dim", {3, heads, 96, 32}},
+                                {"stride", {96 * heads * 32, 32, heads * 32, 1}}});
   }
   return graph;
 }
@@ -31,10 +34,12 @@ std::string frontend_log(const std::string& graph) {
 }
 
 TEST(FrontendLog, FormatTwoGivesTheSizesTheScaleAndTheWindow) {
-  const Op wanted = attention_op("forward",
-                                 "dtype='f16', batch=3, heads=4, key_heads=2, queries=96, head_size=32, layout='bshd', "
-                                 "scale=0.3, causal=true, bottom_right=true, window=40, inference=true");
-  EXPECT_EQ(scenario_toml({.ops = read_api_text(frontend_log(frontend_graph().dump())).ops}), scenario_toml({.ops = {wanted}}));
+  const Op wanted =
+      attention_op("forward",
+                   "dtype='f16', batch=3, heads=4, key_heads=2, queries=96, head_size=32, layout='bshd', "
+                   "scale=0.3, causal=true, bottom_right=true, window=40, inference=true");
+  EXPECT_EQ(scenario_toml({.ops = read_api_text(frontend_log(frontend_graph().dump())).ops}),
+            scenario_toml({.ops = {wanted}}));
 }
 
 TEST(FrontendLog, AGraphThatCannotBeReadIsNamedWithItsLineAndTheOnesBeforeItAreKept) {
@@ -47,8 +52,10 @@ TEST(FrontendLog, AGraphThatCannotBeReadIsNamedWithItsLineAndTheOnesBeforeItAreK
   for (const auto& [line, cause] : std::initializer_list<std::pair<std::string, const char*>>{
            {whole.substr(0, 200), "line 4: its graph is cut or damaged"},
            {changed("/json_version", "3.0"), "line 4: its graph is in format \"3.0\""},
-           {changed("/nodes/0/inputs/K", 99), "line 4: its graph is not as expected: it lists no tensor for K"},
-           {"{\"context\":" + std::string(100'000, '['), "line 4: its graph is not as expected: it nests too deeply"},
+           {changed("/nodes/0/inputs/K", 99),
+            "line 4: its graph is not as expected: it lists no tensor for K"},
+           {"{\"context\":" + std::string(100'000, '['),
+            "line 4: its graph is not as expected: it nests too deeply"},
            {changed("/tensors/0/dim", {3, 4}), "does not have four axes"},
            {changed("/tensors/1/dim/3", 64), "do not fit each other"},
            {changed("/nodes/0/tag", "LAYER_NORM"), "LAYER_NORM"}}) {

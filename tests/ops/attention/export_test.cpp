@@ -14,6 +14,7 @@ TEST(AttentionExport, ChecksFp8AndEveryMaskAndNeverCallsDropoutAPass) {
   const BuiltProgram program(scenario);
   REQUIRE_BUILT(program);
   EXPECT_THAT(program.run(), EndsAs(3, "dropout hides the values\nNOT TESTED"));
+  EXPECT_THAT(program.run({.compute_capability = 75}), EndsAs(3, "NOT TESTED: cudnn-frontend"));
   EXPECT_THAT(program.run({.plants = {{Fault::wrong_element}}}), EndsAs(1, "FAULT: wrong result"));
 }
 

@@ -27,16 +27,19 @@ def engines(op):
         return [op["batch"], heads, tokens, width], [heads * tokens * width, tokens * width, width, 1]
 
     of_queries, of_keys = shape(op["heads"]), shape(op.get("key_heads", op["heads"]))
-    q, k, v, o, do = (
-        graph.tensor(*sizes, name=name)
-        for name, sizes in {"q": of_queries, "k": of_keys, "v": of_keys, "o": of_queries, "do": of_queries}.items()
-    )
-    options = {"attn_scale": op.get("scale", op["head_size"] ** -0.5), "use_causal_mask": op.get("causal", False)}
+    q, o, do = (graph.tensor(*of_queries, name=name) for name in ("q", "o", "do"))
+    k, v = (graph.tensor(*of_keys, name=name) for name in ("k", "v"))
+    options = {
+        "attn_scale": op.get("scale", op["head_size"] ** -0.5),
+        "use_causal_mask": op.get("causal", False),
+    }
     if "window" in op:
         options["diagonal_band_left_bound"] = op["window"]
     if op["kind"] == "attention_backward":
         stats = graph.tensor(*shape(op["heads"], 1), data_type=FLOAT, name="stats")
-        outputs = zip(graph.sdpa_backward(q, k, v, o, do, stats, **options), [of_queries, of_keys, of_keys], strict=True)
+        outputs = zip(
+            graph.sdpa_backward(q, k, v, o, do, stats, **options), [of_queries, of_keys, of_keys], strict=True
+        )
     else:
         o, stats = graph.sdpa(q, k, v, generate_stats=True, **options)
         outputs = [(o, of_queries), (stats.set_data_type(FLOAT), shape(op["heads"], 1))]

@@ -29,33 +29,39 @@ Json case_for_pytorch(const Op& op, Values values) {
 
 TEST(AttentionReference, AgreesWithPyTorchInFp64) {
   const std::filesystem::path prefix = cache_folder() / "pytorch";
-  if (!std::filesystem::exists(prefix / "version")) GTEST_SKIP() << "not installed; run scripts/install-frameworks";
+  if (!std::filesystem::exists(prefix / "version"))
+    GTEST_SKIP() << "not installed; run scripts/install-frameworks";
   Json cases;
   for (const std::string& options : attention_options) {
     cases.push_back(case_for_pytorch(attention_op("forward", "dtype='bf16', " + options), Values::integers));
     const std::string more = contains(options, "bias=") ? "bias_gradient=true, " : "";
-    cases.push_back(case_for_pytorch(attention_op("backward", "dtype='f16', " + more + options), Values::reals));
+    cases.push_back(
+        case_for_pytorch(attention_op("backward", "dtype='f16', " + more + options), Values::reals));
   }
-  const Finished run = Process({prefix / "bin/python", source_folder() / "tests/ops/attention/pytorch_oracle.py"},
-                               {{"OMP_NUM_THREADS", "1"}}, cases.dump())
-                           .wait();
+  const Finished run =
+      Process({prefix / "bin/python", source_folder() / "tests/ops/attention/pytorch_oracle.py"},
+              {{"OMP_NUM_THREADS", "1"}}, cases.dump())
+          .wait();
   EXPECT_EQ(run.out, fmt::format("{} agree\n", cases.size())) << run;
 }
 
 TEST(AttentionReference, HasRowsWhoseExponentialsOverflowAndRowsThatAreAllMasked) {
   const auto stats = [](const std::string& fields) {
-    return values_of(attention_op("backward", "dtype='bf16', head_size=64, " + fields), Values::integers).at("stats");
+    return values_of(attention_op("backward", "dtype='bf16', head_size=64, " + fields), Values::integers)
+        .at("stats");
   };
   EXPECT_LT(stats("queries=1, keys=128").at(0), -88.7);
   const Floats plain = stats("queries=16");
   EXPECT_EQ(std::ranges::count_if(plain, [](float log_sum) { return log_sum < -88.7; }), 8);
   EXPECT_LT(stats("queries=16, bias='qk'").at(5), -900);
-  EXPECT_THAT(stats("batch=4, queries=16, padded=true, causal=true, bottom_right=true"), ::testing::Contains(-INFINITY));
+  EXPECT_THAT(stats("batch=4, queries=16, padded=true, causal=true, bottom_right=true"),
+              ::testing::Contains(-INFINITY));
 }
 
 TEST(AttentionReference, TakesMemoryLinearInTheLengthAndComparesEveryElement) {
   const auto reference_for = [](int64_t tokens) {
-    const Attention sizes{.pass = Attention::Pass::backward, .batch = 4, .heads = 32, .queries = tokens, .head_size = 128};
+    const Attention sizes{
+        .pass = Attention::Pass::backward, .batch = 4, .heads = 32, .queries = tokens, .head_size = 128};
     return attention_reference(sizes, DataType::bf16, Values::reals, 1);
   };
   const int64_t blocks = 2 << 22;
@@ -68,12 +74,14 @@ TEST(AttentionReference, TakesMemoryLinearInTheLengthAndComparesEveryElement) {
 
 // Three queries against 2^21 keys make two blocks.
 TEST(AttentionReference, CarriesTheKeysGradientsFromBlockToBlock) {
-  const Attention sizes{.pass = Attention::Pass::backward, .queries = 3, .keys = 1 << 21, .head_size = 1, .causal = true};
+  const Attention sizes{
+      .pass = Attention::Pass::backward, .queries = 3, .keys = 1 << 21, .head_size = 1, .causal = true};
   const auto in_blocks = values_of({sizes, DataType::f16}, Values::reals);
   Attention short_one = sizes;
   short_one.keys = 3;
   for (const auto& [name, whole] : values_of({short_one, DataType::f16}, Values::reals))
-    EXPECT_TRUE(agree(Floats(in_blocks.at(name).begin(), in_blocks.at(name).begin() + 3), whole, 1e-6)) << name;
+    EXPECT_TRUE(agree(Floats(in_blocks.at(name).begin(), in_blocks.at(name).begin() + 3), whole, 1e-6))
+        << name;
 }
 
 }  // namespace

@@ -41,8 +41,8 @@ TEST_P(PythonScript, ChecksTheShapesAndValuesOfEveryKindOfOperation) {
     GTEST_SKIP() << "not installed; run scripts/install-frameworks";
   Scenario scenario;
   for (const auto& kind : std::filesystem::directory_iterator(source_folder() / "tests/ops")) {
-    if (!kind.is_directory() || (kind.path().filename() == "graph" && GetParam() == Framework::tensorflow))
-      continue;
+    const bool needs_cudnn_graph = kind.path().filename() == "graph" || kind.path().filename() == "attention";
+    if (!kind.is_directory() || (needs_cudnn_graph && GetParam() == Framework::tensorflow)) continue;
     const std::vector<Op> cases = load_scenarios({kind.path() / "export.toml"}).at(0).ops;
     scenario.ops.insert(scenario.ops.end(), cases.begin(), cases.end());
   }

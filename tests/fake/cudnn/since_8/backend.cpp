@@ -157,8 +157,9 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
   return cudnn_call(__func__, [&] {
     const Node& node = finalized_node(descriptor);
     REQUIRE(NOT_SUPPORTED, rule_for(node, attributeName, attributeType).type == attributeType);
-    REQUIRE(BAD_PARAM,
-            requestedElementCount == 0 || (requestedElementCount > 0 && arrayOfElements != nullptr));
+    REQUIRE(BAD_PARAM, requestedElementCount >= 0);
+    // cudnn-frontend asks for a count with no array, whatever the size that it gives.
+    if (arrayOfElements == nullptr) requestedElementCount = 0;
     const auto& [numbers, nodes] = node[attributeName];
     const int64_t available = std::ssize(numbers) + std::ssize(nodes);
     const int64_t count = std::min(available, requestedElementCount);

@@ -116,6 +116,7 @@ void finalize(Node& node) {
       node.number(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE);
       break;
     case CUDNN_BACKEND_ENGINECFG_DESCRIPTOR:
+      node.attributes[CUDNN_ATTR_ENGINECFG_SHARED_MEMORY_USED] = {{0}};
       node.attributes[CUDNN_ATTR_ENGINECFG_WORKSPACE_SIZE] = {
           {offer_in(node, GraphProblem(graph_under(node))).workspace_bytes}};
       break;
