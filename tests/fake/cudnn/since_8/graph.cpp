@@ -91,8 +91,10 @@ Offer offer_in(const Node& configuration, const GraphProblem& problem) {
 }
 
 void finalize_plan(Node& plan) {
-  if (!plan.has(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP)) plan.number(CUDNN_ATTR_EXECUTION_PLAN_HANDLE);
   const Node& configuration = plan.child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
+  // cudnn-frontend gives the handle to the graph alone.
+  if (!plan.has(CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP) && !plan.has(CUDNN_ATTR_EXECUTION_PLAN_HANDLE))
+    graph_under(configuration).number(CUDNN_ATTR_OPERATIONGRAPH_HANDLE);
   const Offer offer = offer_in(configuration, GraphProblem(graph_under(configuration)));
   require(offer.supported, "NOT_SUPPORTED", "the engine does not support these knobs");
   plan.attributes[CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE] = {{offer.workspace_bytes}};
