@@ -42,6 +42,7 @@ class ApiLogReader::State {
 
   void add_line(std::string_view line, int64_t number) {
     if (line.empty()) return;
+    if (headings_.empty() && contains(line, "\"operationGraph\":")) return take_lone_graph(line, number);
     if (!line.starts_with("i!")) {
       if (const std::string_view heading = find_heading(line); !heading.empty())
         return open_record(heading, number);
@@ -129,6 +130,15 @@ class ApiLogReader::State {
     std::optional<Record> record;
     Function function;
   };
+
+  // A report often quotes only the line with the graph.
+  void take_lone_graph(std::string_view line, int64_t number) {
+    Record record{.line = number, .function = "cudnnBackendFinalizeGraphVisualize", .whole = true};
+    read_body_line(line, number, record);
+    if (record.body.empty()) return;
+    ++log_.records;
+    take(record, function_of(record.function));
+  }
 
   void open_record(std::string_view text, int64_t number) {
     close_record();

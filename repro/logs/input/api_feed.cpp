@@ -13,7 +13,7 @@ constexpr size_t longest_api_line = MiB;
 // Each phrase starts with a character that is rare in logs, which makes the search fast.
 bool may_hold_record(std::string_view text) {
   return contains(text, "! CuDNN (v") || contains(text, "! cuBLAS (v") || contains(text, "Lt][") ||
-         api_log::may_hold_claimed_line(text);
+         contains(text, "Log: type=json") || api_log::may_hold_claimed_line(text);
 }
 
 }  // namespace

@@ -135,6 +135,13 @@ TEST_F(RealAttention, CudnnsLogGivesBackDropoutFp8AndTheBiasGradient) {
   }
   EXPECT_EQ(scenario_toml({.ops = read_api_text(folder.read("cudnn.log")).ops}),
             scenario_toml({.ops = sent}));
+
+  const std::string log = folder.read("cudnn.log");
+  std::string quoted;
+  for (const std::string_view line : split(log, '\n')) {
+    if (contains(line, "\"operationGraph\":")) quoted.append(line).push_back('\n');
+  }
+  EXPECT_EQ(read_api_text(quoted).ops, read_api_text(log).ops) << "from the graphs' lines alone";
 }
 
 }  // namespace
