@@ -185,7 +185,7 @@ Folders library_folders(const PythonEnvironment& environment) {
 
 std::optional<fs::path> own_environment() {
   std::error_code error;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
+  fs::path prefix = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
   const auto has_our_package = [](const fs::path& site) { return is_there(site / "gpurepro"); };
   if (error || std::ranges::none_of(site_folders(prefix, "python"), has_our_package)) return std::nullopt;
   return prefix;

@@ -54,6 +54,7 @@ class Rebuilding {
  public:
   explicit Rebuilding(const LoggedGraph& logged) : logged_(logged) {
     std::vector<Graph::Node> nodes;
+    nodes.reserve(logged.nodes.size());
     for (const GraphNode& node : logged.nodes) nodes.push_back(node_of(node));
     unplaced_.nodes = std::move(nodes);
     for (const bool is_read : {false, true}) {

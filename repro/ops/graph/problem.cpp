@@ -107,6 +107,7 @@ class GraphProblem final : public ProblemOf<Graph> {
   std::string words(DataType type) const override {
     constexpr size_t most_named = 4;
     std::vector<std::string_view> ops;
+    ops.reserve(nodes.size());
     for (const Node& node : nodes) ops.emplace_back(node.op);
     const std::string more =
         ops.size() > most_named ? fmt::format(" and {} more", ops.size() - most_named) : "";

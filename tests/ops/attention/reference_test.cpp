@@ -35,8 +35,8 @@ TEST(AttentionReference, AgreesWithPyTorchInFp64) {
   for (const std::string& options : attention_options) {
     cases.push_back(case_for_pytorch(attention_op("forward", "dtype='bf16', " + options), Values::integers));
     const std::string more = contains(options, "bias=") ? "bias_gradient=true, " : "";
-    cases.push_back(
-        case_for_pytorch(attention_op("backward", "dtype='f16', " + more + options), Values::reals));
+    cases.push_back(case_for_pytorch(
+        attention_op("backward", fmt::format("dtype='f16', {}{}", more, options)), Values::reals));
   }
   const Finished run =
       Process({prefix / "bin/python", source_folder() / "tests/ops/attention/pytorch_oracle.py"},
@@ -65,8 +65,8 @@ TEST(AttentionReference, TakesMemoryLinearInTheLengthAndComparesEveryElement) {
     return attention_reference(sizes, DataType::bf16, Values::reals, 1);
   };
   const int64_t blocks = 2 << 22;
-  EXPECT_LE(reference_for(8192)->scratch_count, blocks + (11 * 8192 * 128));
-  EXPECT_LE(reference_for(32768)->scratch_count, blocks + (11 * 32768 * 128));
+  EXPECT_LE(reference_for(8192)->scratch_count, blocks + (int64_t{11} * 8192 * 128));
+  EXPECT_LE(reference_for(32768)->scratch_count, blocks + (int64_t{11} * 32768 * 128));
   const auto reference = reference_for(8192);
   for (const Operand& operand : reference->operands) EXPECT_EQ(operand.terms, 1) << operand.name;
   EXPECT_THAT(reference_for(1 << 20).failure().detail, ::testing::HasSubstr("too long"));

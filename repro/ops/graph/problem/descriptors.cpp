@@ -81,6 +81,7 @@ int64_t uid_of(const Graph& graph, const Graph::Tensor& tensor) {
 std::vector<DescriptorRecipe> descriptor_recipes(const Op& op) {
   const auto& graph = op.problem.as<Graph>();
   std::vector<DescriptorRecipe> recipes;
+  recipes.reserve(graph.tensors.size());
   for (const Graph::Tensor& tensor : graph.tensors) recipes.push_back(tensor_recipe(graph, tensor, op));
   for (int number = 0; const Graph::Node& node : graph.nodes) {
     const NodeType& type = *node_type(node.op);

@@ -53,14 +53,14 @@ void inspect_tensor(const Graph::Tensor& tensor, const std::string& path, Inspec
 void inspect_keys(const Graph::Node& node, const NodeType& type, const std::string& path, Inspection& check) {
   const auto require_keys = [&](const auto& given) {
     for (const auto& [key, value] : given)
-      check.require(type.slot(key) != nullptr, path + "." + key, "is not a key of " + node.op);
+      check.require(type.slot(key) != nullptr, fmt::format("{}.{}", path, key), "is not a key of " + node.op);
   };
   require_keys(node.ports), require_keys(node.words), require_keys(node.reals), require_keys(node.wholes);
   require_keys(node.lists);
   check.require(node.compute == GraphType::f32 || type.slot("compute") != nullptr, path + ".compute",
                 "is not a key of " + node.op);
   for (const auto& [key, value] : node.reals)
-    check.require(std::isfinite(value), path + "." + key, "must be finite");
+    check.require(std::isfinite(value), fmt::format("{}.{}", path, key), "must be finite");
   for (const Slot& slot : type.slots) {
     const bool is_needed = slot.role == Slot::Role::input || slot.role == Slot::Role::output;
     if ((is_needed && !node.ports.contains(slot.key)) ||
@@ -84,7 +84,7 @@ void inspect_node(const Graph& graph, const Graph::Node& node, const std::string
   }
   for (const auto& [port, name] : node.ports) {
     if (graph.find(name) == nullptr)
-      check.require(false, path + "." + port, fmt::format("no tensor is named {:.40?}", name));
+      check.require(false, fmt::format("{}.{}", path, port), fmt::format("no tensor is named {:.40?}", name));
   }
 }
 
@@ -140,9 +140,10 @@ void inspect_window(const SlidingWindow& window, const Graph::Node& node, const 
                 path, "its tensors must all have 3, 4 or 5 axes");
   if (check.flaw()) return;
   for (const auto& [key, given] : node.lists) {
-    check.require(given.size() == 1 || given.size() == window.axes(), path + "." + key,
+    check.require(given.size() == 1 || given.size() == window.axes(), fmt::format("{}.{}", path, key),
                   "must have one number, or one for each axis after batch and channels");
-    for (const int64_t value : given) check.size(path + "." + key, value, key.starts_with("padding") ? 0 : 1);
+    for (const int64_t value : given)
+      check.size(fmt::format("{}.{}", path, key), value, key.starts_with("padding") ? 0 : 1);
   }
   if (check.flaw() || w == nullptr) return;
   check.expect(w->dims[1] > 0 && x->dims[1] % w->dims[1] == 0, path,
@@ -169,9 +170,9 @@ void inspect_sizes(const Graph& graph, const Graph::Node& node, const std::strin
   if (const auto window = window_in(graph, node)) return inspect_window(*window, node, path, check);
   if (node.op == "matmul") return inspect_matmul(graph, node, path, check);
   for (const auto& [key, given] : node.lists) {
-    check.require(!given.empty() && given.size() <= Graph::most_axes, path + "." + key,
+    check.require(!given.empty() && given.size() <= Graph::most_axes, fmt::format("{}.{}", path, key),
                   "must have 1 to 8 numbers");
-    for (const int64_t value : given) check.size(path + "." + key, value);
+    for (const int64_t value : given) check.size(fmt::format("{}.{}", path, key), value);
   }
   if (!is_pointwise(node)) return;
   const Graph::Tensor& output = *graph.find(outputs_of(node).front());

@@ -32,7 +32,7 @@ std::vector<NodeType> list_node_types() {
 #define PLAIN_ROW(op, descriptor) with_slots({op, #descriptor}, ""),
   std::vector<NodeType> types = {GRAPH_NODES(NODE_ROW, PLAIN_ROW)};
   const auto place = std::ranges::find(types, "pointwise", &NodeType::op);
-  const NodeType any = *place;
+  const NodeType any = std::move(*place);
   types.erase(place);
 #define MODE_ROW(op, tags, mode) \
   with_slots({op, any.descriptor, any.settings_descriptor, any.settings_attribute, "POINTWISE_" #mode}, tags),

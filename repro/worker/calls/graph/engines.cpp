@@ -59,7 +59,7 @@ std::vector<Failure> engines_dropped() {
   };
   std::vector<Failure> refusals;
   std::string_view engine;
-  for (const std::string_view line : split(text.data(), '\n')) {
+  for (const std::string_view line : split(split(text, '\0').front(), '\n')) {
     if (!engine.empty() && contains(line, "Reason: ")) {
       refusals.push_back(failure_here(Outcome::call_failed,
                                       fmt::format("eng{}: {}", engine, between(line, "Reason: ", "\n")),
@@ -133,7 +133,7 @@ Fallible<OperationGraph> planned_for(const BackendDescriptor& descriptor, const 
                          describe(*failure)};
     }
   }
-  RETURN_IF_FAILED(descriptor.failure());
+  if (const MaybeFailure& failure = descriptor.failure()) return *failure;
   return graph;
 }
 
